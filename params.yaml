@@ -1,0 +1,73 @@
+# The settings of this workspace. A key that is left out takes its default, and an unknown key is
+# an error. `dvc repro` reruns the stages that a change affects.
+
+seed: 0
+
+logs:
+  path: data/sample/logs      # a file, a folder, or a URL such as s3://bucket/prefix
+  timezone: UTC               # of timestamps that name none
+  session_gap_minutes: 30     # where turns have no session_id, a longer pause starts a session
+
+annotations:
+  path: data/sample/annotations.csv   # or null
+
+validation:
+  max_bad_share: 0.05         # a larger share of quarantined records stops the run
+
+encoder:
+  model: Xenova/all-MiniLM-L6-v2      # a Hugging Face repository or a folder
+  file: onnx/model_quantized.onnx
+
+interpreter:
+  model: session              # session: small and fast; paper: see paper_model, and use a GPU
+  threshold: 0.4              # a turn is a defect from this probability up
+  max_training_turns: 100000  # annotated sessions come on top
+  feedback_share: 0.1         # of follow-ups whose sentiment may count as unprompted feedback
+  replace: if_no_worse        # or always: when a retrained interpreter takes over
+
+paper_model:
+  checkpoint: FacebookAI/roberta-base
+  pretraining_steps: 1000     # of masked-language modelling on the logs
+  epochs: 5                   # of fine-tuning on the annotations
+  max_tokens: 256             # in a window of five turns
+
+attribution:
+  audio_model: facebook/wav2vec2-base-960h    # fetched only where turns have audio; or null
+
+mining:
+  min_users: 3                # distinct users behind anything that is served to everyone
+  max_gap_seconds: 90         # a later turn is not a rephrase
+  min_confidence: 0.3
+
+generator:
+  model: google-t5/t5-small   # a Hugging Face repository or a folder
+  min_pairs: 50               # with fewer distinct pairs, nothing is fine-tuned
+  max_steps: 150
+  max_requests: 500           # recurring failures to propose a rewrite for
+
+arbiter:
+  precision: 0.8              # wins / (wins + losses) that the threshold must reach
+  min_transcripts: 100        # with fewer, it learns from users' rephrases instead
+
+safety:
+  # No rewrite alters an entity of these types, or anything from one of these words onwards.
+  protected_entities: [recipient, contact, person, email_address, phone_number, message, dictation]
+  protected_words: [call, dial, text, message, email, send, pay, transfer]
+
+monitoring:
+  min_annotations: 100        # with fewer, the interpreter's quality is unknown
+  min_auc: 0.7
+  recent_days: 2              # compared with all earlier days
+  min_turns: 500              # on each side of that comparison
+  max_distance: 0.2           # a column further from its past than this has drifted
+
+alerts:
+  urls: []                    # Apprise URLs; keep secret ones in SAYAGAIN_ALERT_URLS
+
+gate:
+  min_transcripts: 100
+  significance: 0.05
+  max_broken_share: 0.02      # of requests that were heard correctly
+
+rollout:
+  mode: direct                # direct: a candidate that passes goes live; shadow: it is only kept

@@ -1,0 +1,26 @@
+"""Problems that the user can put right."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
+
+
+class UserError(Exception):
+    """Names the file, the place and the remedy. Never quotes what a user said."""
+
+
+@contextmanager
+def exit_on_user_error() -> Iterator[None]:
+    try:
+        yield
+    except (UserError, OSError) as error:
+        sys.exit(f"error: {error}")
+
+
+def require_extra(extra: str, *modules: str) -> None:
+    if missing := [module for module in modules if find_spec(module) is None]:
+        raise UserError(
+            f"this needs {', '.join(missing)}. In a clone of sayagain, run: "
+            f'pip install ".[{extra}]"'
+        )

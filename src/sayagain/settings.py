@@ -1,0 +1,155 @@
+"""params.yaml, parsed strictly. The copy that the package ships holds the defaults."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+from zoneinfo import available_timezones
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from ruamel.yaml import YAML, YAMLError
+
+from sayagain.errors import UserError
+
+DEFAULTS = Path(__file__).parent / "workspace" / "template" / "params.yaml"
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Count = Annotated[int, Field(gt=0)]
+Positive = Annotated[float, Field(gt=0)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
+
+
+class LogSettings(Section):
+    path: str
+    timezone: str
+    session_gap_minutes: Positive
+
+    @field_validator("timezone")
+    @classmethod
+    def _known(cls, name: str) -> str:
+        if name != "UTC" and name not in available_timezones():
+            raise ValueError("use a name such as UTC or Europe/Berlin")
+        return name
+
+
+class AnnotationSettings(Section):
+    path: str | None
+
+
+class ValidationSettings(Section):
+    max_bad_share: Share
+
+
+class EncoderSettings(Section):
+    model: str
+    file: str
+
+
+class InterpreterSettings(Section):
+    model: Literal["session", "paper"]
+    threshold: Share
+    max_training_turns: Count
+    feedback_share: Annotated[float, Field(gt=0, le=0.5)]
+    replace: Literal["if_no_worse", "always"]
+
+
+class PaperModelSettings(Section):
+    checkpoint: str
+    pretraining_steps: Annotated[int, Field(ge=0)]
+    epochs: Count
+    max_tokens: Annotated[int, Field(ge=32, le=512)]
+
+
+class AttributionSettings(Section):
+    audio_model: str | None
+
+
+class MiningSettings(Section):
+    min_users: Annotated[int, Field(ge=2)]
+    max_gap_seconds: Positive
+    min_confidence: Share
+
+
+class GeneratorSettings(Section):
+    model: str
+    min_pairs: Count
+    max_steps: Count
+    max_requests: Count
+
+
+class ArbiterSettings(Section):
+    precision: Annotated[float, Field(gt=0.5, lt=1)]
+    min_transcripts: Count
+
+
+class SafetySettings(Section):
+    protected_entities: list[str]
+    protected_words: list[str]
+
+
+class MonitoringSettings(Section):
+    min_annotations: Count
+    min_auc: Share
+    recent_days: Count
+    min_turns: Count
+    max_distance: Positive
+
+
+class AlertSettings(Section):
+    urls: list[str]
+
+
+class GateSettings(Section):
+    min_transcripts: Count
+    significance: Annotated[float, Field(gt=0, lt=0.5)]
+    max_broken_share: Share
+
+
+class RolloutSettings(Section):
+    mode: Literal["direct", "shadow"]
+
+
+class Settings(Section):
+    seed: Annotated[int, Field(ge=0, lt=2**31)]
+    logs: LogSettings
+    annotations: AnnotationSettings
+    validation: ValidationSettings
+    encoder: EncoderSettings
+    interpreter: InterpreterSettings
+    paper_model: PaperModelSettings
+    attribution: AttributionSettings
+    mining: MiningSettings
+    generator: GeneratorSettings
+    arbiter: ArbiterSettings
+    safety: SafetySettings
+    monitoring: MonitoringSettings
+    alerts: AlertSettings
+    gate: GateSettings
+    rollout: RolloutSettings
+
+
+def load_settings(path: Path = DEFAULTS) -> Settings:
+    merged = _read(DEFAULTS)
+    for name, given in _read(path).items():
+        both_sections = isinstance(given, dict) and isinstance(merged.get(name), dict)
+        merged[name] = merged[name] | given if both_sections else given
+    try:
+        return Settings.model_validate(merged)
+    except ValidationError as error:
+        problems = (
+            f"{'.'.join(map(str, problem['loc']))}: "
+            + ("no such setting" if problem["type"] == "extra_forbidden" else problem["msg"])
+            for problem in error.errors()
+        )
+        raise UserError(f"{path}: {'; '.join(problems)}") from None
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        content = YAML(typ="safe").load(path)
+    except YAMLError as error:
+        raise UserError(f"{path} is not valid YAML: {error}") from None
+    if not isinstance(content, dict):
+        raise UserError(f"{path} must hold sections of settings, such as 'logs:'")
+    return content

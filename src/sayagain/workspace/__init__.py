@@ -1,0 +1,133 @@
+"""A workspace is a DVC project. This module knows every path in it."""
+
+import json
+import os
+import secrets
+import tempfile
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+from sayagain.errors import UserError
+from sayagain.settings import Settings, load_settings
+
+
+class _At:
+    """A path below the workspace's root."""
+
+    def __init__(self, relative: str) -> None:
+        self.relative = relative
+
+    def __get__(self, workspace: "Workspace", owner: type) -> Path:
+        return workspace.root / self.relative
+
+
+@dataclass(frozen=True)
+class Workspace:
+    root: Path
+
+    params = _At("params.yaml")
+    stages = _At("dvc.yaml")
+    dags = _At("dags")
+
+    # DVC deletes and restores these two.
+    artifacts = _At("artifacts")
+    reports = _At("reports")
+
+    code = _At("artifacts/snapshot/code")
+    key_fingerprint = _At("artifacts/snapshot/key")
+    given_annotations = _At("artifacts/snapshot/annotations.parquet")
+    ingested = _At("artifacts/ingested")
+    turns = _At("artifacts/turns")
+    quarantine = _At("artifacts/quarantine.parquet")
+    annotations = _At("artifacts/annotations.parquet")
+    retrained_interpreter = _At("artifacts/retrained_interpreter")
+    interpreter = _At("artifacts/interpreter")
+    labels = _At("artifacts/labels")
+    attributor = _At("artifacts/attributor")
+    causes = _At("artifacts/causes")
+    exports = _At("artifacts/exports")
+    attempts = _At("artifacts/mined/attempts.parquet")
+    pairs = _At("artifacts/mined/pairs.parquet")
+    requests = _At("artifacts/mined/requests.parquet")
+    graph = _At("artifacts/graph.parquet")
+    generator = _At("artifacts/generator/model")
+    generated = _At("artifacts/generator/rewrites.parquet")
+    rewriter = _At("artifacts/arbiter/rewriter")
+    trials = _At("artifacts/arbiter/trials.parquet")
+    proposals = _At("artifacts/arbiter/proposals.parquet")
+    candidate = _At("artifacts/candidate")
+    alerts = _At("artifacts/alerts.json")
+    verdict = _At("reports/verdict.json")
+    deployment = _At("reports/deployment.json")
+    validation = _At("reports/validation.json")
+    quality_page = _At("reports/monitoring/interpreter.html")
+    drift_page = _At("reports/monitoring/drift.html")
+    feedback = _At("reports/monitoring/feedback.json")
+    report = _At("reports/report.html")
+
+    # DVC never touches this one.
+    state = _At("state")
+    key_file = _At("state/hash.key")
+    current_interpreter = _At("state/interpreter")
+    releases = _At("state/releases")
+    airflow_home = _At("state/airflow")
+
+    # Deleting this costs only time.
+    vector_cache = _At(".cache/vectors.db")
+
+    @classmethod
+    def open(cls, folder: Path) -> Self:
+        workspace = cls(folder.resolve())
+        if not workspace.exists():
+            raise UserError(
+                f"{workspace.root} is not a sayagain workspace. Name one with --workspace, "
+                "or create one with: sayagain learn LOGS --workspace DIR"
+            )
+        return workspace
+
+    def exists(self) -> bool:
+        return self.stages.is_file() and b"sayagain.pipelines" in self.stages.read_bytes()
+
+    @cached_property
+    def settings(self) -> Settings:
+        return load_settings(self.params)
+
+    @property
+    def database(self) -> str | Path:
+        return os.environ.get("SAYAGAIN_DATABASE_URL") or self.state / "sayagain.db"
+
+    @property
+    def annotation_sheet(self) -> Path | None:
+        path = self.settings.annotations.path
+        return self.root / path if path else None
+
+    def locate(self, location: str) -> str:
+        """Resolve a path from params.yaml against the root; leave a URL as it is."""
+        return location if "://" in location else str(self.root / location)
+
+    def key(self) -> str:
+        """The secret that user ids are hashed with, made on first use."""
+        if not self.key_file.exists():
+            self.state.mkdir(exist_ok=True)
+            with tempfile.NamedTemporaryFile("w", dir=self.state) as draft:
+                draft.write(secrets.token_hex(32))
+                draft.flush()
+                # Unlike a rename, a link cannot replace the key of a run that got there first.
+                os.link(draft.name, self.key_file)
+        return self.key_file.read_text().strip()
+
+    def metrics_file(self, stage: str) -> Path:
+        return self.reports / "metrics" / f"{stage}.json"
+
+    def metrics(self, stage: str) -> dict[str, Any]:
+        return json.loads(self.metrics_file(stage).read_text())
+
+    def plot_file(self, name: str) -> Path:
+        return self.reports / "plots" / f"{name}.json"
+
+
+def write_json(path: Path, content: Any) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(json.dumps(content, indent=1, allow_nan=False) + "\n")

@@ -1,0 +1,62 @@
+"""A hash of the code that a stage runs.
+
+dvc.yaml cannot name source files, because they lie in the checkout or in site-packages. Each stage
+depends on its fingerprint instead, which covers exactly the modules that it imports.
+"""
+
+import ast
+import hashlib
+import re
+from collections.abc import Iterator
+from functools import cache
+from importlib.util import find_spec, resolve_name
+from pathlib import Path
+
+
+def stage_modules(stage_file: Path) -> list[str]:
+    return re.findall(r"\} (sayagain(?:\.\w+)+)", stage_file.read_text())
+
+
+def fingerprint(module: str) -> str:
+    digest = hashlib.sha256()
+    for name in sorted(imported_modules(module)):
+        source = _source(name)
+        for path in [source, *sorted(source.parent.glob(f"templates/{source.stem}.*"))]:
+            digest.update(path.read_bytes())
+    return digest.hexdigest()
+
+
+def imported_modules(module: str) -> set[str]:
+    """The module, and every module of sayagain that it imports directly or not."""
+    found, waiting = set(), [module]
+    while waiting:
+        if (name := waiting.pop()) not in found:
+            found.add(name)
+            waiting += [other for other in imports(name) if other.startswith("sayagain.")]
+    return found
+
+
+@cache
+def imports(module: str) -> list[str]:
+    return list(_imports(module))
+
+
+def _imports(module: str) -> Iterator[str]:
+    source = _source(module)
+    package = module if source.stem == "__init__" else module.rpartition(".")[0]
+    for node in ast.walk(ast.parse(source.read_bytes())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            parent = resolve_name("." * node.level + (node.module or ""), package)
+            yield parent
+            if parent.startswith("sayagain") and _source(parent).stem == "__init__":
+                children = (f"{parent}.{alias.name}" for alias in node.names)
+                yield from filter(find_spec, children)
+
+
+def _source(module: str) -> Path:
+    spec = find_spec(module)
+    if spec is None or spec.origin is None:
+        raise ModuleNotFoundError(module)
+    return Path(spec.origin)

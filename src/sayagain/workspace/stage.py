@@ -1,0 +1,29 @@
+"""What every stage's module does when DVC runs it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from sayagain.errors import exit_on_user_error
+from sayagain.workspace import Workspace, write_json
+
+
+@dataclass(frozen=True)
+class Result:
+    """Goes to task logs and DVC, so it holds figures and never what a user said."""
+
+    summary: str
+    metrics: dict[str, Any] = field(default_factory=dict)
+    plots: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
+
+
+def run_stage(name: str, stage: Callable[[Workspace], Result]) -> None:
+    with exit_on_user_error():
+        workspace = Workspace.open(Path.cwd())
+        result = stage(workspace)
+        if result.metrics:
+            write_json(workspace.metrics_file(name), result.metrics)
+        for plot, points in result.plots.items():
+            write_json(workspace.plot_file(plot), points)
+    print(f"{name}: {result.summary}")
