@@ -1,0 +1,1 @@
+"""One thin module for each data stage of dvc.yaml."""

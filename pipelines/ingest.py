@@ -1,0 +1,27 @@
+"""Logs to day-partitioned Parquet."""
+
+from sayagain.logs.ingest import ingest
+from sayagain.logs.tables import connect, write_by_day
+from sayagain.workspace import Workspace
+from sayagain.workspace.stage import Result, run_stage
+
+
+def ingest_logs(workspace: Workspace) -> Result:
+    settings = workspace.settings.logs
+    location = workspace.locate(settings.path)
+    with connect() as db:
+        intake = ingest(db, location, workspace.key(), settings, workspace.annotation_sheet)
+        write_by_day(db, "FROM ingested", workspace.ingested, order="file, place")
+    return Result(
+        f"{intake.records:,} records, {intake.duplicates:,} of them duplicates",
+        metrics={
+            "files": sum(intake.containers.values()),
+            "other_files": len(intake.other_files),
+            "records": intake.records,
+            "duplicates": intake.duplicates,
+        },
+    )
+
+
+if __name__ == "__main__":
+    run_stage("ingest", ingest_logs)

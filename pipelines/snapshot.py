@@ -1,0 +1,32 @@
+"""Exports what stages depend on but DVC cannot track: code, the key, optional annotations.
+
+It runs every time and writes the same bytes unless one of them changed.
+"""
+
+import hashlib
+
+import pyarrow.parquet as pq
+
+from sayagain.logs.annotations import read_annotations
+from sayagain.workspace import Workspace
+from sayagain.workspace.create import check_inputs_are_safe
+from sayagain.workspace.fingerprint import fingerprint, stage_modules
+from sayagain.workspace.stage import Result, run_stage
+
+
+def snapshot(workspace: Workspace) -> Result:
+    sheet = workspace.annotation_sheet
+    logs = workspace.locate(workspace.settings.logs.path)
+    check_inputs_are_safe(workspace, logs, str(sheet) if sheet else None)
+
+    workspace.code.mkdir(parents=True, exist_ok=True)
+    for module in stage_modules(workspace.stages):
+        (workspace.code / module.removeprefix("sayagain.")).write_text(fingerprint(module))
+    workspace.key_fingerprint.write_text(hashlib.sha512(workspace.key().encode()).hexdigest()[:16])
+    annotations = read_annotations(sheet)
+    pq.write_table(annotations, workspace.given_annotations)
+    return Result(f"{len(annotations):,} annotations")
+
+
+if __name__ == "__main__":
+    run_stage("snapshot", snapshot)

@@ -1,0 +1,108 @@
+"""The small sample of turns that people have judged."""
+
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from sayagain.errors import UserError
+from sayagain.logs.fields import FALSE_WORDS, MISSING_WORDS, TRUE_WORDS
+from sayagain.logs.sheets import column_name, read_sheet
+from sayagain.logs.sources import Source
+from sayagain.schema import CAUSES
+
+SCHEMA = pa.schema(
+    {
+        "turn_id": pa.string(),
+        "defect": pa.bool_(),
+        "cause": pa.string(),
+        "transcript": pa.string(),
+        "sampling_probability": pa.float64(),
+        "hand_picked": pa.bool_(),
+    }
+)
+
+# The annotations that belong to a turn. `weight` is how many turns each stands for, up to a
+# constant factor. Hand-picked rows stand for none: they train, but never estimate.
+MATCHED = """
+    SELECT turn_id, session_id, fold, defect, cause, transcript,
+           CASE WHEN hand_picked THEN 0 ELSE 1 / coalesce(sampling_probability, 1) END AS weight
+    FROM given_annotations JOIN turns USING (turn_id)
+    WHERE defect IS NOT NULL ORDER BY turn_id"""
+
+
+def read_annotations(path: Path | None) -> pa.Table:
+    """One row a turn. `defect` is null in rows that nobody has filled in yet."""
+    if path is None:
+        return SCHEMA.empty_table()
+    source = Source(path, str(path))
+    if not path.is_file():
+        raise UserError(f"the annotations {path} do not exist. Name a CSV file.")
+    if source.container not in ("csv", None) or path.suffix.lower().startswith(".xls"):
+        raise UserError(f"{path} is not a CSV or TSV file. Save the annotations as CSV.")
+
+    found: dict[str, tuple[int, dict[str, Any]]] = {}
+    for line, cells in read_sheet(source, "turn_id", SCHEMA.names):
+        try:
+            row = _parse(cells)
+        except ValueError as error:
+            raise UserError(f"{path}, line {line}: {error}") from None
+        first, earlier = found.setdefault(row["turn_id"], (line, row))
+        if earlier["defect"] is None:
+            found[row["turn_id"]] = line, row
+        elif row["defect"] is not None and row != earlier:
+            raise UserError(f"{path}: lines {first} and {line} disagree on one turn. Keep one.")
+
+    drawn = [(n, row) for n, row in found.values() if not row["hand_picked"]]
+    unstated = [line for line, row in drawn if row["sampling_probability"] is None]
+    if 0 < len(unstated) < len(drawn):
+        raise UserError(
+            f"{path}, line {unstated[0]}: sampling_probability is empty, but other rows have one. "
+            "Fill it in, or mark the row as hand_picked."
+        )
+    return pa.Table.from_pylist([row for _, (_, row) in sorted(found.items())], SCHEMA)
+
+
+def _parse(cells: dict[str, str] | None) -> dict[str, Any]:
+    if cells is None:
+        raise ValueError(
+            "the row has more or fewer cells than the header. Quote cells with commas."
+        )
+    if "defect" not in cells:
+        raise ValueError("there is no column named defect. Add one that holds 1 or 0.")
+    if not cells["turn_id"].strip():
+        raise ValueError("turn_id is empty. Fill it in, or remove the row.")
+    stated = {name: cell.strip().lower() for name, cell in cells.items()}
+    stated = {name: cell for name, cell in stated.items() if cell not in MISSING_WORDS}
+    cause = column_name(stated["cause"]) if "cause" in stated else None
+    if cause not in (*CAUSES, None):
+        raise ValueError(f"cause must be empty or one of {', '.join(CAUSES)}.")
+    return {
+        "turn_id": cells["turn_id"].strip(),
+        "defect": _flag(stated, "defect"),
+        "cause": cause,
+        "transcript": cells.get("transcript", "").strip() or None,
+        "sampling_probability": _probability(stated.get("sampling_probability")),
+        "hand_picked": bool(_flag(stated, "hand_picked")),
+    }
+
+
+def _flag(stated: dict[str, str], name: str) -> bool | None:
+    if name not in stated:
+        return None
+    if stated[name] not in TRUE_WORDS + FALSE_WORDS:
+        raise ValueError(f"{name} must be 1 or 0, yes or no, true or false.")
+    return stated[name] in TRUE_WORDS
+
+
+def _probability(cell: str | None) -> float | None:
+    if cell is None:
+        return None
+    try:
+        number = float(cell.replace(",", ".").removesuffix("%"))
+    except ValueError:
+        number = 0
+    number /= 100 if cell.endswith("%") else 1
+    if not 0 < number <= 1:
+        raise ValueError("sampling_probability must be a number above 0 and at most 1.")
+    return number

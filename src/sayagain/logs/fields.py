@@ -1,0 +1,93 @@
+"""SQL that turns a record's JSON text into the typed fields of a turn."""
+
+import json
+
+from sayagain.schema import TURN_FIELDS
+
+TRUE_WORDS = ("true", "t", "yes", "y", "1", "1.0")
+FALSE_WORDS = ("false", "f", "no", "n", "0", "0.0")
+# These mean "missing" where a number, flag, time or list belongs. In text they are text.
+MISSING_WORDS = ("", "null", "none", "nan", "nat", "na", "n/a", "#n/a", "<na>", "-", "\\n")
+# Whatever the user typed or the assistant said stays as it is, spaces included.
+VERBATIM = ("text", "response", "answer")
+
+_LISTS = {
+    "entities": ('[{"type": "VARCHAR", "value": "VARCHAR"}]', "type"),
+    "asr_alternatives": ('[{"text": "VARCHAR", "confidence": "DOUBLE"}]', "text"),
+}
+_EXPECTED = {
+    "timestamp": "an ISO 8601 time, or epoch seconds or milliseconds",
+    "entities": "a JSON list of {type, value}",
+    "asr_alternatives": "a JSON list of {text, confidence}",
+    "DOUBLE": "a number",
+    "BOOLEAN": "true or false",
+}
+
+
+def typed_records(table: str) -> str:
+    """The table's columns but `record`, every field, and `problem`: what could not be read."""
+    as_text = json.dumps(dict.fromkeys(TURN_FIELDS, "VARCHAR"))
+    given = ", ".join(f"{_given(name)} AS given_{name}" for name in TURN_FIELDS)
+    typed = ", ".join(f"{_typed(name)} AS {name}" for name in TURN_FIELDS)
+    unreadable = " ".join(
+        f"WHEN given_{name} IS NOT NULL AND {_is_unread(name)} "
+        f"THEN '{name} is not {_EXPECTED.get(name) or _EXPECTED[kind]}'"
+        for name, kind in TURN_FIELDS.items()
+        if kind != "VARCHAR"
+    )
+    return f"""
+        WITH parsed AS (SELECT *, try(json_transform(record, '{as_text}')) AS raw FROM {table}),
+             given AS (SELECT *, {given} FROM parsed),
+             typed AS (SELECT *, {typed} FROM given)
+        SELECT file, place, {", ".join(TURN_FIELDS)},
+               CASE WHEN record IS NULL THEN 'the row has more or fewer cells than the header'
+                    WHEN raw IS NULL OR NOT starts_with(ltrim(record, e' \\t'), '{{')
+                    THEN 'the record is not a JSON object'
+                    {unreadable} END AS problem
+        FROM typed"""
+
+
+def _given(name: str) -> str:
+    if name in VERBATIM:
+        return f"raw.{name}"
+    if TURN_FIELDS[name] == "VARCHAR":
+        return f"nullif(trim(raw.{name}), '')"
+    missing = ", ".join(f"'{word}'" for word in MISSING_WORDS)
+    return f"CASE WHEN lower(trim(raw.{name})) NOT IN ({missing}) THEN trim(raw.{name}) END"
+
+
+def _typed(name: str) -> str:
+    given = f"given_{name}"
+    if name in _LISTS:
+        return f"try(json_transform({given}, '{_LISTS[name][0]}'))"
+    match TURN_FIELDS[name]:
+        case "DOUBLE":
+            # 1,500 may be a decimal or a thousand. Only a duration can plausibly be the latter.
+            clear = f"NOT regexp_full_match({given}, '[1-9]\\d{{0,2}},\\d{{3}}')"
+            number = f"try_cast(replace({given}, ',', '.') AS DOUBLE)"
+            return f"CASE WHEN {clear} THEN {number} END" if name == "dwell_seconds" else number
+        case "BOOLEAN":
+            return (
+                f"CASE WHEN lower({given}) IN {TRUE_WORDS} THEN true "
+                f"WHEN lower({given}) IN {FALSE_WORDS} THEN false END"
+            )
+        case "TIMESTAMP":
+            return _time(given)
+    return f"lower({given})" if name == "kind" else given
+
+
+def _is_unread(name: str) -> str:
+    if name in _LISTS:
+        incomplete = f"list_filter({name}, lambda item: item.{_LISTS[name][1]} IS NULL)"
+        return f"({name} IS NULL OR len({incomplete}) > 0)"
+    return f"{name} IS NULL"
+
+
+def _time(given: str) -> str:
+    """Year first or epoch only: 01/02/2024 could be either of two days."""
+    epoch = f"try_cast(replace({given}, ',', '.') AS DOUBLE)"
+    return f"""timezone('UTC', CASE
+        WHEN regexp_matches({given}, '^\\d{{4}}[-/]') THEN try_cast({given} AS TIMESTAMPTZ)
+        WHEN regexp_full_match({given}, '\\d{{9,10}}([.,]\\d+)?') THEN to_timestamp({epoch})
+        WHEN regexp_full_match({given}, '\\d{{12,13}}([.,]\\d+)?') THEN to_timestamp({epoch} / 1000)
+        END)"""

@@ -1,0 +1,1 @@
+"""Database access: releases and alerts."""

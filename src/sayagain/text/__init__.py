@@ -1,0 +1,1 @@
+"""Normalising, comparing and encoding what people say."""

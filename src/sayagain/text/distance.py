@@ -1,0 +1,48 @@
+"""How far apart two texts are, in words, letters and sounds."""
+
+from functools import lru_cache
+
+from jellyfish import metaphone
+from rapidfuzz.distance import Indel, Levenshtein
+
+from sayagain.text.normalise import request_key, words
+
+
+def word_errors(text: str, reference: str) -> int:
+    """Word edit distance. "Check out" for "checkout" is a habit of spelling, not an error."""
+    left, right = words(text), words(reference)
+    return Levenshtein.distance(_join_compounds(left, right), _join_compounds(right, left))
+
+
+def word_gain(heard: str, served: str, meant: str) -> int:
+    """1 for a win: what was served is nearer than what was heard to what was meant. -1: a loss."""
+    saved = word_errors(heard, meant) - word_errors(served, meant)
+    return (saved > 0) - (saved < 0)
+
+
+def letter_similarity(text: str, other: str) -> float:
+    return _similarity(request_key(text), request_key(other))
+
+
+def sound_similarity(text: str, other: str) -> float:
+    return _similarity(sounds(text), sounds(other))
+
+
+@lru_cache(maxsize=200_000)
+def sounds(text: str) -> str:
+    """Metaphone codes. Words that it cannot read, in other scripts, stand for themselves."""
+    return "".join(metaphone(word) or word for word in words(text))
+
+
+def _similarity(left: str, right: str) -> float:
+    return Indel.normalized_similarity(left, right) if left and right else 0.0
+
+
+def _join_compounds(text: tuple[str, ...], other: tuple[str, ...]) -> list[str]:
+    joined: list[str] = []
+    for word in text:
+        if joined and not word[0].isdigit() and joined[-1] + word in other:
+            joined[-1] += word
+        else:
+            joined.append(word)
+    return joined

@@ -1,0 +1,79 @@
+"""Sentence vectors from a frozen ONNX encoder."""
+
+import hashlib
+import os
+import shutil
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import onnxruntime
+from tokenizers import Tokenizer
+from tqdm import tqdm
+
+from sayagain.settings import EncoderSettings
+from sayagain.store.vectors import VectorCache
+from sayagain.text.hub import model_file
+
+MAX_TOKENS = 48
+MAX_REMEMBERED = 300_000
+
+
+def onnx_session(path: Path) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+
+
+class Encoder:
+    def __init__(self, folder: Path, cache: Path | None = None, threads: int | None = None) -> None:
+        self._threads = threads or os.cpu_count()
+        self._cache = VectorCache(cache, _digest(folder)) if cache else None
+        self._session = onnx_session(folder / "encoder.onnx")
+        self._inputs = [given.name for given in self._session.get_inputs()]
+        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        self._tokenizer.no_padding()
+        self._tokenizer.enable_truncation(MAX_TOKENS)
+        self._vectors: dict[str, np.ndarray] = {}
+        self.width = len(self._encode_one("."))
+
+    @classmethod
+    def fetch(cls, settings: EncoderSettings, folder: Path, cache: Path | None = None) -> Self:
+        """Copy the model into `folder`, so that what is trained on it never needs the hub again."""
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, copy in ((settings.file, "encoder.onnx"), ("tokenizer.json", "tokenizer.json")):
+            shutil.copyfile(model_file(settings.model, name, "encoder.model"), folder / copy)
+        return cls(folder, cache)
+
+    def encode(self, texts: Sequence[str]) -> np.ndarray:
+        """One unit vector a text, and zeros for an empty one. Each text is encoded once."""
+        if len(self._vectors) > MAX_REMEMBERED:
+            self._vectors.clear()
+        self._vectors[""] = np.zeros(self.width, np.float32)
+        new = [text for text in dict.fromkeys(texts) if text not in self._vectors]
+        if self._cache:
+            self._vectors.update(self._cache.get(new))
+            new = [text for text in new if text not in self._vectors]
+        with ThreadPoolExecutor(self._threads) as pool:
+            vectors = pool.map(self._encode_one, new)
+            shown = tqdm(vectors, "Encoding", len(new), leave=False, disable=None, delay=1)
+            self._vectors.update(zip(new, shown, strict=True))
+        if self._cache:
+            self._cache.put({text: self._vectors[text] for text in new})
+        return np.array([self._vectors[text] for text in texts], np.float32).reshape(-1, self.width)
+
+    def _encode_one(self, text: str) -> np.ndarray:
+        # Never in batches: an int8 model scales its activations by the whole batch, so a text's
+        # vector would depend on its neighbours.
+        ids = np.array([self._tokenizer.encode(text).ids])
+        known = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": ids * 0}
+        tokens = self._session.run(None, {name: known[name] for name in self._inputs})[0][0]
+        mean = tokens.mean(axis=0)
+        return mean / np.linalg.norm(mean)
+
+
+def _digest(folder: Path) -> bytes:
+    model = b"".join((folder / name).read_bytes() for name in ("encoder.onnx", "tokenizer.json"))
+    return hashlib.sha256(model + str(MAX_TOKENS).encode()).digest()

@@ -1,0 +1,69 @@
+"""English words and phrases with a fixed role in conversation. All match normalised text."""
+
+import re
+
+
+def _set(listing: str) -> frozenset[str]:
+    return frozenset(listing.split())
+
+
+NUMBERS = _set(
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "
+    "sixteen seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety "
+    "hundred thousand million billion first second third fourth fifth sixth seventh eighth ninth "
+    "tenth eleventh twelfth thirteenth fourteenth fifteenth sixteenth seventeenth eighteenth "
+    "nineteenth twentieth thirtieth half quarter dozen once twice double triple minus negative "
+    "noon midnight"
+)
+# These belong to the number that they follow.
+UNITS = _set("am pm a p point percent seconds minute minutes hour hours day days week weeks")
+NEGATIONS = _set(
+    "no not nt never none nothing nobody nowhere neither nor without cannot cant wont dont doesnt "
+    "didnt isnt arent wasnt werent hasnt havent hadnt wouldnt couldnt shouldnt mustnt aint"
+)
+DIRECTIONS = _set(
+    "on off up down open close shut lock unlock start stop enable disable activate deactivate arm "
+    "disarm mute unmute increase decrease raise lower higher louder quieter brighter dimmer "
+    "brighten dim warmer cooler forward backward add remove delete buy sell accept reject decline "
+    "subscribe unsubscribe connect disconnect"
+)
+ANSWERS = _set("yes yeah yea yep yup sure correct no nope nah")
+COMMON_WORDS = _set(
+    "the an is are what whats how when where you my it to of and for with please can play turn "
+    "set want yes thank thanks"
+)
+
+STOP = re.compile(
+    r"^(no |okay |please )*(stop|cancel|never ?mind|forget it|shut up|be quiet|quit|enough)"
+    r"( it| that| please| stop)*$"
+)
+COMPLAINT = re.compile(
+    r"\b(not (that|this) ?(one|song)?$|not what i|wrong|i (said|meant|asked|told you)"
+    r"|thats not|didnt (ask|say|work)|you dont understand|useless|stupid)"
+)
+REFUSAL = re.compile(r"^(no|nope|nah)\b(?! thank)")
+AGREEMENT = re.compile(r"^(yes|yeah|yep|yup|right|correct|exactly|sure)\b")
+THANKS = re.compile(r"\b(thanks?|great|perfect|awesome|well done|good job|helpful)\b")
+NOT_ADDRESSED = re.compile(
+    r"\b((wasnt|was not|not) (talking|speaking) to you|nobody (asked|called) you|didnt call you)\b"
+)
+WRONG_SPEAKER = re.compile(
+    r"^(no )?((im|i am|this is) not|this isnt|my name (is not|isnt))"
+    r" (?!(sure|interested|ready|happy|done|finished|home|here|there|right|correct|good|it|that"
+    r"|okay|hungry|able|true|helpful|\w+ing)$)\w+$|\bwrong (person|profile)\b"
+)
+
+NOT_UNDERSTOOD = re.compile(
+    r"\b((didnt|dont|do not|did not|couldnt|cant) (quite )?(understand|catch|get that|hear)"
+    r"|not sure (what|how)|dont know (that|how|what)|rephrase|say (that|it) again|please repeat)\b"
+)
+NOT_FOUND = re.compile(
+    r"\b((cant|cannot|couldnt|could not|didnt|unable to) find|no (such|results?|match)"
+    r"|not found|there (is|are) no)\b"
+)
+MALFUNCTION = re.compile(
+    r"\b(went wrong|having trouble|(not|isnt) responding|unavailable|try again later|error"
+    r"|timed out)\b"
+)
+APOLOGY = re.compile(r"\b(sorry|apologi[sz]e|afraid|unfortunately)\b")
+CONFIRMATION = re.compile(r"\b(did you (say|mean)|is that (right|correct)|(right|correct)$)")

@@ -1,0 +1,37 @@
+"""The form in which requests are compared."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+FILLERS = frozenset({"uh", "uhm", "um", "umh", "umm", "ah", "er", "erm", "hm", "hmm", "mm"})
+
+# Tokenising recognisers write "what 's" and "do n't".
+_DETACHED_ENDING = re.compile(r" (?=(?:'(?:s|d|m|ll|ve|re)|n't)\b)")
+# A sign or separator that touches digits is part of the number: -5, 1.5, 7:30.
+_WORD = re.compile(r"(?:(?<!\w)-(?=\d))?(?:[^\W_]|(?<=\d)[.,:/](?=\d)|[^\x00-\x7f\s])+")
+_SPELLINGS = {"ok": "okay"}
+
+
+@lru_cache(maxsize=200_000)
+def words(text: str) -> tuple[str, ...]:
+    """Lower-case words, without punctuation, apostrophes or hesitations."""
+    plain = unicodedata.normalize("NFKC", text).casefold().replace("\u2019", "'")
+    plain = _DETACHED_ENDING.sub("", plain).replace("'", "")
+    if not plain.isascii():
+        plain = "".join(" " if _is_foreign_punctuation(c) else c for c in plain)
+    return tuple(_SPELLINGS.get(word, word) for word in _WORD.findall(plain) if word not in FILLERS)
+
+
+def normalise(text: str) -> str:
+    return " ".join(words(text))
+
+
+@lru_cache(maxsize=200_000)
+def request_key(text: str) -> str:
+    """Equal for spellings of one request that differ in case, punctuation or spacing."""
+    return re.sub(r"(?<!\d) | (?!\d)", "", normalise(text))
+
+
+def _is_foreign_punctuation(character: str) -> bool:
+    return not character.isascii() and unicodedata.category(character).startswith("P")
