@@ -1,0 +1,1 @@
+"""Seeded, simulated traffic whose truth is known."""

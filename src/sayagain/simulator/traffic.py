@@ -1,0 +1,224 @@
+"""Simulated users, talking to an assistant that fails in known ways."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
+from itertools import count
+from random import Random
+from typing import Any, TypeVar
+
+from sayagain.simulator import world
+from sayagain.simulator.world import Skill
+
+T = TypeVar("T")
+NOT_UNDERSTOOD = "Sorry, I didn't understand that."
+
+
+@dataclass(frozen=True)
+class Wish:
+    skill: Skill
+    value: str
+    phrasing: str
+
+    @property
+    def words(self) -> str:
+        return self.phrasing.format(self.value)
+
+
+@dataclass(frozen=True)
+class User:
+    name: str
+    device: str
+    locale: str
+    habits: tuple[Wish, ...]
+    mishearing_rate: float
+
+
+@dataclass(frozen=True)
+class SimulatedTurn:
+    said: str
+    cause: str | None
+    """Why the turn failed; None if it did not."""
+    fields: dict[str, Any] = field(default_factory=dict)
+    """What the assistant logs."""
+
+
+def sessions(rng: Random, users: int, start: datetime, days: int) -> Iterator[list[SimulatedTurn]]:
+    """An endless stream, spread over the days."""
+    people = [_user(rng, number) for number in range(users)]
+    for number in count():
+        user = _heavy_tailed(rng, people, exponent=0.25)
+        at = start + timedelta(days=rng.random() * days)
+        session = []
+        for position, turn in enumerate(_Conversation(rng, user).run()):
+            identity = {
+                "turn_id": f"s{number}:{position}",
+                "session_id": f"s{number}",
+                "user_id": user.name,
+                "timestamp": at.isoformat(timespec="milliseconds"),
+                "locale": user.locale,
+                "device": user.device,
+                "simulated": True,
+            }
+            session.append(replace(turn, fields=identity | turn.fields))
+            at += timedelta(seconds=3 + rng.expovariate(1 / (7 if turn.cause else 16)))
+        yield session
+
+
+def _heavy_tailed(rng: Random, items: Sequence[T], exponent: float = 0.5) -> T:
+    """An item's chance falls with its rank to the power of `exponent`, which is below 1."""
+    return items[int(len(items) * rng.random() ** (1 / (1 - exponent)))]
+
+
+def _wish(rng: Random) -> Wish:
+    skill = _heavy_tailed(rng, world.SKILLS)
+    phrasing = _heavy_tailed(rng, skill.phrasings)
+    if skill.unsupported and rng.random() < 0.07:
+        phrasing = skill.unsupported
+    return Wish(skill, _heavy_tailed(rng, skill.values, exponent=0.6), phrasing)
+
+
+def _user(rng: Random, number: int) -> User:
+    return User(
+        name=f"user-{number}",
+        device=rng.choices(["speaker", "phone", "car"], [6, 3, 1])[0],
+        locale=rng.choices(["en-US", "en-GB"], [2, 1])[0],
+        habits=tuple(_wish(rng) for _ in range(4)),
+        mishearing_rate=rng.uniform(0.04, 0.2),
+    )
+
+
+class _Conversation:
+    def __init__(self, rng: Random, user: User) -> None:
+        self.rng = rng
+        self.user = user
+        self.is_typed = user.device == "phone" and self._chance(0.4)
+
+    def run(self) -> Iterator[SimulatedTurn]:
+        if not self.is_typed and self._chance(0.015):
+            overheard = self._remark(world.OVERHEARD, None, NOT_UNDERSTOOD)
+            yield replace(overheard, cause="wake_word")
+            if self._chance(0.6):
+                yield self._remark(world.NOT_ADDRESSED, "stop", "Okay.")
+            return
+        while True:
+            habitual = self._chance(0.4)
+            yield from self._pursue(
+                self.rng.choice(self.user.habits) if habitual else _wish(self.rng)
+            )
+            if not self._chance(0.35):
+                return
+
+    def _pursue(self, wish: Wish) -> Iterator[SimulatedTurn]:
+        for _ in range(3):
+            turn = self._ask(wish)
+            yield turn
+            if turn.cause is None:
+                yield from self._after_success(wish)
+                return
+            if turn.cause == "speaker":
+                yield self._remark(world.WRONG_SPEAKER, "switch_profile", "Switching profiles.")
+            elif not turn.fields["fallback"] and self._chance(0.3):
+                yield self._remark(world.STOPS + world.COMPLAINTS, "stop", "Okay.")
+            if self._chance(0.3):
+                return
+            if turn.cause == "entity":
+                wish = replace(wish, value=world.AMBIGUOUS[wish.value])
+            elif turn.cause == "nlu" or self._chance(0.2):
+                wish = replace(wish, phrasing=wish.skill.phrasings[0])
+
+    def _after_success(self, wish: Wish) -> Iterator[SimulatedTurn]:
+        """Thanks, or one of three things that only look like failure."""
+        undoing = [skill for skill in world.SKILLS if skill.intent == wish.skill.undone_by]
+        if undoing and self._chance(0.15):
+            yield self._ask(Wish(undoing[0], wish.value, undoing[0].phrasings[0]))
+        elif self._chance(0.06):
+            yield self._ask(replace(wish, value=self.rng.choice(wish.skill.values)))
+        elif self._chance(0.04):
+            yield self._remark(world.STOPS, "stop", "Okay.")
+        elif self._chance(0.08):
+            yield self._remark(world.THANKS, "thank", "You're welcome.")
+
+    def _ask(self, wish: Wish) -> SimulatedTurn:
+        phrasing, value = self._mishear(wish.phrasing), self._mishear(wish.value)
+        skill = wish.skill
+        cause, reply, understood = None, skill.reply.format(value), True
+        if phrasing != wish.phrasing or phrasing == skill.unsupported:
+            cause = "nlu" if wish.phrasing == skill.unsupported else "asr"
+            reply, understood = NOT_UNDERSTOOD, False
+        elif value != wish.value:
+            cause = "asr"
+            if value not in skill.values and skill.slot != "item":
+                reply = f"Sorry, I couldn't find {value}."
+        elif value in world.AMBIGUOUS and self._chance(0.7):
+            cause = "entity"
+        elif self._chance(0.025):
+            cause, reply = "execution", "Something went wrong. Please try again later."
+        elif skill.slot == "item" and not self.is_typed and self._chance(0.03):
+            cause, reply = "speaker", f"I added {value} to the guest's list."
+
+        fields = self._hear(wish.words, self._slip(phrasing).format(value)) | {
+            "response": reply,
+            "domain": skill.domain if understood else None,
+            "intent": skill.intent if understood else None,
+            "intent_confidence": self._confidence(is_right=understood),
+            "entities": [{"type": skill.slot, "value": value}] if understood else [],
+            "fallback": not understood,
+        }
+        if not self.is_typed:
+            fields["barge_in"] = self._chance(0.3 if cause and understood else 0.04)
+        if self.user.device == "phone" and self._chance(0.1):
+            fields["feedback"] = -1 if (cause is not None) != self._chance(0.1) else 1
+        return SimulatedTurn(wish.words, cause, fields)
+
+    def _remark(self, choices: Sequence[str], intent: str | None, reply: str) -> SimulatedTurn:
+        said = self.rng.choice(choices)
+        fields: dict[str, Any] = {
+            "response": reply,
+            "domain": "general" if intent else None,
+            "intent": intent,
+            "intent_confidence": self._confidence(is_right=intent is not None),
+            "entities": [],
+            "fallback": intent is None,
+        }
+        return SimulatedTurn(said, None, self._hear(said, said) | fields)
+
+    def _hear(self, said: str, heard: str) -> dict[str, Any]:
+        if self.is_typed:
+            return {"kind": "typed", "text": heard}
+        confidence = self._confidence(is_right=heard == said)
+        others = [said] if self._chance(0.5) else []
+        others += [self._mishear(heard, rate=0.5), self._slip(heard, rate=0.5)]
+        self.rng.shuffle(others)
+        alternatives = [
+            {"text": text, "confidence": round(min(confidence, 1 - confidence) / 2**rank, 3)}
+            for rank, text in enumerate(dict.fromkeys(t for t in others if t != heard), 1)
+        ]
+        return {
+            "kind": "spoken",
+            "text": heard,
+            "asr_confidence": confidence,
+            "asr_alternatives": alternatives,
+        }
+
+    def _mishear(self, text: str, rate: float | None = None) -> str:
+        if self.is_typed:
+            return text
+        rate = rate or self.user.mishearing_rate * (1.6 if self.user.device == "car" else 1)
+        return " ".join(
+            _heavy_tailed(self.rng, world.SOUNDS_LIKE[word])
+            if word in world.SOUNDS_LIKE and self._chance(rate)
+            else word
+            for word in text.split()
+        )
+
+    def _slip(self, text: str, rate: float = 0.03) -> str:
+        if self.is_typed:
+            return text
+        return " ".join(world.SLIPS.get(w, w) if self._chance(rate) else w for w in text.split())
+
+    def _confidence(self, is_right: bool) -> float:
+        return round(self.rng.betavariate(*((7, 1.6) if is_right else (3.5, 2.5))), 3)
+
+    def _chance(self, probability: float) -> bool:
+        return self.rng.random() < probability
