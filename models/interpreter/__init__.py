@@ -1,0 +1,1 @@
+"""The feedback interpreter: a small network over each turn and its neighbours."""

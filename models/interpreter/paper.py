@@ -1,0 +1,117 @@
+"""The paper's interpreter: RoBERTa over five turns with time-gap embeddings.
+
+It is pretrained on the logs by masked-language modelling, then fine-tuned on the annotations.
+"""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pytorch_lightning as pl
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
+from torch.nn.utils.rnn import pad_sequence
+from transformers import AutoModelForMaskedLM, AutoTokenizer
+
+from sayagain.errors import UserError
+from sayagain.interpreter.signals import WINDOW
+from sayagain.interpreter.windows import SYSTEM, TIME_BINS, USER, Window
+from sayagain.settings import PaperModelSettings
+
+from ..training import decaying, fit, pretrained, shuffled
+
+BATCH = 16
+MASKED_SHARE = 0.15
+
+
+class Tokens(NamedTuple):
+    ids: Tensor
+    bins: Tensor
+    mask: Tensor
+
+
+class WindowNetwork(nn.Module):
+    def __init__(self, settings: PaperModelSettings) -> None:
+        super().__init__()
+        with pretrained(settings.checkpoint, "paper_model.checkpoint"):
+            self.tokenizer = AutoTokenizer.from_pretrained(settings.checkpoint)
+            model = AutoModelForMaskedLM.from_pretrained(settings.checkpoint)
+            self.tokenizer.add_tokens([USER, SYSTEM], special_tokens=True)
+            model.resize_token_embeddings(len(self.tokenizer), mean_resizing=False)
+        if not hasattr(model, "lm_head"):
+            raise UserError("paper_model.checkpoint must be of the RoBERTa or XLM-RoBERTa family.")
+        self.encoder, self.language_head = model.base_model, model.lm_head
+        self.time_gaps = nn.Embedding(TIME_BINS, model.config.hidden_size)
+        nn.init.normal_(self.time_gaps.weight, std=0.02)
+        self.classifier = nn.Sequential(nn.Dropout(0.1), nn.Linear(model.config.hidden_size, 1))
+        self._tokens_per_text = (settings.max_tokens - 2) // (2 * len(WINDOW)) - 1
+
+    def forward(self, ids: Tensor, bins: Tensor, mask: Tensor | None = None) -> Tensor:
+        return self.classifier(self.states(ids, bins, mask)[:, 0])
+
+    def states(self, ids: Tensor, bins: Tensor, mask: Tensor | None) -> Tensor:
+        embedded = self.encoder.get_input_embeddings()(ids) + self.time_gaps(bins)
+        return self.encoder(inputs_embeds=embedded, attention_mask=mask).last_hidden_state
+
+    def save_tokenizer(self, folder: Path) -> None:
+        backend = self.tokenizer.backend_tokenizer
+        backend.no_padding()
+        backend.enable_truncation(self._tokens_per_text)
+        backend.save(str(folder / "window_tokenizer.json"))
+
+    def pad(self, windows: Sequence[Window]) -> Tokens:
+        ids, bins = ([torch.tensor(window[part]) for window in windows] for part in (0, 1))
+        padding = self.tokenizer.pad_token_id
+        padded = pad_sequence(ids, batch_first=True, padding_value=padding)
+        return Tokens(padded, pad_sequence(bins, batch_first=True), padded != padding)
+
+
+class _WindowModule(pl.LightningModule):
+    def __init__(self, network: WindowNetwork, steps: int) -> None:
+        super().__init__()
+        self.network = network
+        self.steps = steps
+
+    def configure_optimizers(self) -> Any:
+        return decaying(torch.optim.AdamW(self.parameters(), 4e-5, fused=True), self.steps, 0.1)
+
+
+class Pretraining(_WindowModule):
+    def training_step(self, tokens: Tokens) -> Tensor:
+        ids, tokenizer = tokens.ids, self.network.tokenizer
+        special = [*tokenizer.all_special_ids, *tokenizer.convert_tokens_to_ids([USER, SYSTEM])]
+        draw = torch.rand(ids.shape, device=ids.device) / MASKED_SHARE
+        chosen = (draw < 1) & ~torch.isin(ids, ids.new_tensor(special))
+        # As in BERT: of the chosen tokens, 80% are masked, 10% replaced and 10% left as they are.
+        noise = torch.where(
+            draw < 0.8, tokenizer.mask_token_id, torch.randint_like(ids, len(tokenizer))
+        )
+        corrupted = torch.where(chosen & (draw < 0.9), noise, ids)
+        states = self.network.states(corrupted, tokens.bins, tokens.mask)
+        guesses = self.network.language_head(states[chosen])
+        return cross_entropy(guesses, ids[chosen], reduction="sum") / chosen.sum().clamp(min=1)
+
+
+class FineTuning(_WindowModule):
+    def training_step(self, batch: tuple[Tokens, Tensor]) -> Tensor:
+        tokens, defects = batch
+        return binary_cross_entropy_with_logits(self.network(*tokens)[:, 0], defects)
+
+
+def pretrain(network: WindowNetwork, windows: Sequence[Window], steps: int) -> list[float]:
+    batches = (
+        network.pad([windows[row] for row in rows]) for rows in shuffled(len(windows), BATCH)
+    )
+    return fit(Pretraining(network, steps), batches, steps) if steps else []
+
+
+def fine_tune(
+    network: WindowNetwork, windows: Sequence[Window], targets: Tensor, epochs: int
+) -> list[float]:
+    steps = epochs * -(-len(windows) // BATCH)
+    batches = (
+        (network.pad([windows[row] for row in rows]), targets[rows])
+        for rows in shuffled(len(windows), BATCH)
+    )
+    return fit(FineTuning(network, steps), batches, steps)

@@ -1,0 +1,152 @@
+"""Trains the session network: first on the weak labels of all turns, then on the annotations."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import pytorch_lightning as pl
+import torch
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
+
+from sayagain.interpreter.observer import Observation
+from sayagain.interpreter.prior import prior_log_odds
+from sayagain.interpreter.signals import WINDOW
+from sayagain.schema import FOLDS
+
+from ..training import decaying, fit
+from .network import Committee, SessionNetwork
+
+PRETRAINING_STEPS = 200
+HIDDEN_SIGNALS = 0.4
+BATCH = 128
+MIN_STEPS, MAX_STEPS, EPOCHS = 40, 1500, 15
+# The weak labels of the whole log count as much as this many annotations.
+WEAK_LABEL_WEIGHT = 150
+ANNOTATED_PER_BATCH = 96
+
+
+class Inputs(NamedTuple):
+    signals: Tensor
+    vectors: Tensor
+    windows: Tensor
+    prior: Tensor
+
+
+class Batch(NamedTuple):
+    inputs: Inputs
+    targets: Tensor
+    """The probability of a defect, or of each class."""
+    weights: Tensor
+    """For each target and member."""
+
+
+@dataclass(frozen=True)
+class Corpus:
+    everything: Inputs
+    names: list[str]
+
+    @classmethod
+    def of(cls, seen: Observation, prior: np.ndarray | None = None) -> "Corpus":
+        """`prior` has a column for each class; by default, the log-odds of the weak label."""
+        prior = prior_log_odds(seen.signals)[:, None] if prior is None else prior
+        arrays = (seen.signals.to_numpy(), seen.vectors, seen.sessions.windows(), prior)
+        return cls(Inputs(*map(torch.tensor, arrays)), list(seen.signals))
+
+    def __len__(self) -> int:
+        return len(self.everything.prior)
+
+    def select(self, rows: Tensor) -> Inputs:
+        signals, vectors, windows, prior = self.everything
+        wanted = windows[rows]
+        places = torch.arange(wanted.numel()).view_as(wanted)
+        used = wanted.flatten()
+        return Inputs(
+            signals[used], vectors[used], torch.where(wanted < 0, -1, places), prior[rows]
+        )
+
+    def weak_labels(self, rows: Tensor) -> Tensor:
+        prior = self.everything.prior[rows]
+        return prior.sigmoid() if prior.shape[1] == 1 else prior.softmax(1)
+
+
+class SessionModule(pl.LightningModule):
+    def __init__(self, committee: Committee, steps: int, weight_decay: float) -> None:
+        super().__init__()
+        self.committee = committee
+        self.steps = steps
+        self.weight_decay = weight_decay
+
+    def training_step(self, batch: Batch) -> Tensor:
+        scores = self.committee(*batch.inputs)
+        targets = batch.targets[:, None].expand_as(scores)
+        if scores.shape[2] == 1:
+            losses = binary_cross_entropy_with_logits(scores, targets, reduction="none")[:, :, 0]
+        else:
+            losses = cross_entropy(scores.mT, targets.mT, reduction="none")
+        return (losses * batch.weights).mean()
+
+    def configure_optimizers(self) -> Any:
+        # Decay pulls the corrections towards zero, and so the network towards its prior.
+        groups: list[dict[str, Any]] = [
+            {"params": [p for p in self.parameters() if p.ndim], "weight_decay": self.weight_decay},
+            {"params": [p for p in self.parameters() if not p.ndim], "weight_decay": 0},
+        ]
+        return decaying(torch.optim.AdamW(groups, lr=3e-3, fused=True), self.steps)
+
+
+def new_network(corpus: Corpus) -> SessionNetwork:
+    signals, vectors, _, prior = corpus.everything
+    return SessionNetwork(signals, vectors.shape[1], len(WINDOW), classes=prior.shape[1])
+
+
+def pretrain(corpus: Corpus) -> tuple[SessionNetwork, list[float]]:
+    """Recover the weak label with some signals hidden.
+
+    This ties the signals to each other and to the texts, and prepares for logs that lack some.
+    """
+
+    def batches() -> Iterator[Batch]:
+        while True:
+            rows = torch.randint(len(corpus), (BATCH,))
+            signals, vectors, windows, _ = corpus.select(rows)
+            signals = signals.masked_fill(torch.rand_like(signals) < HIDDEN_SIGNALS, torch.nan)
+            left = pd.DataFrame(signals[windows[:, len(WINDOW) // 2]].numpy(), columns=corpus.names)
+            inputs = Inputs(signals, vectors, windows, torch.tensor(prior_log_odds(left))[:, None])
+            yield Batch(inputs, corpus.weak_labels(rows), torch.ones(BATCH, 1))
+
+    single = Committee(new_network(corpus), folds=1)
+    module = SessionModule(single, PRETRAINING_STEPS, weight_decay=0.1)
+    losses = fit(module, batches(), PRETRAINING_STEPS, accelerator="cpu")
+    return single.members[0], losses  # type: ignore[return-value]
+
+
+def fine_tune(
+    network: SessionNetwork, corpus: Corpus, annotated: Tensor, targets: Tensor, folds: Tensor
+) -> tuple[Committee, list[float]]:
+    """`targets` and `folds` belong to the rows in `annotated`. Member k never sees fold k."""
+    share = len(annotated) / (len(annotated) + WEAK_LABEL_WEIGHT)
+    weak = BATCH - ANNOTATED_PER_BATCH
+    steps = int(np.clip(EPOCHS * len(annotated) / ANNOTATED_PER_BATCH, MIN_STEPS, MAX_STEPS))
+    may_see = (folds[:, None] != torch.arange(FOLDS)) * share * BATCH / ANNOTATED_PER_BATCH
+    weak_weights = torch.full((weak, FOLDS), (1 - share) * BATCH / weak)
+
+    def batches() -> Iterator[Batch]:
+        while True:
+            others = torch.randint(len(corpus), (weak,))
+            if len(annotated):
+                picks = torch.randint(len(annotated), (ANNOTATED_PER_BATCH,))
+            else:
+                picks = annotated
+            yield Batch(
+                corpus.select(torch.cat([annotated[picks], others])),
+                torch.cat([targets[picks], corpus.weak_labels(others)]),
+                torch.cat([may_see[picks], weak_weights]),
+            )
+
+    committee = Committee(network, FOLDS)
+    # The more annotations there are, the less the network needs holding back.
+    module = SessionModule(committee, steps, weight_decay=min(4, 600 / steps))
+    return committee, fit(module, batches(), steps, accelerator="cpu")

@@ -1,0 +1,114 @@
+"""The train_interpreter stage."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import torch
+
+from sayagain.interpreter.calibration import fit_calibration
+from sayagain.interpreter.examples import load_examples
+from sayagain.interpreter.model import Card, Member
+from sayagain.interpreter.observer import Observation, Observer
+from sayagain.interpreter.prior import prior_log_odds, sigmoid
+from sayagain.interpreter.windows import WindowReader
+from sayagain.schema import FOLDS
+from sayagain.settings import PaperModelSettings, Settings
+from sayagain.text.encoder import Encoder
+from sayagain.workspace import Workspace
+from sayagain.workspace.stage import Result, run_stage
+
+from ..training import export, loss_plot
+from . import session
+
+# With fewer, the paper's model is fine-tuned on this many weak labels as well.
+MIN_PAPER_EXAMPLES = 200
+
+
+def train_interpreter(workspace: Workspace) -> Result:
+    settings = workspace.settings
+    turns = load_examples(workspace, settings.interpreter.max_training_turns)
+    losses = train(turns, settings, workspace.retrained_interpreter, workspace.vector_cache)
+    annotations = int(turns.defect.notna().sum())
+    return Result(
+        f"trained on {len(turns):,} turns and {annotations:,} annotations",
+        metrics={"turns": len(turns), "annotations": annotations, "steps": len(losses)},
+        plots={"interpreter_loss": loss_plot(losses)},
+    )
+
+
+def train(turns: pd.DataFrame, settings: Settings, folder: Path, cache: Path | None) -> list[float]:
+    """Write an interpreter to `folder`, and return the loss of each step."""
+    torch.manual_seed(settings.seed)
+    encoder = Encoder.fetch(settings.encoder, folder / "encoder", cache)
+    observer = Observer.learn(turns, encoder, settings.interpreter.feedback_share)
+    observer.save(folder)
+    seen = observer.observe(turns)
+    if settings.interpreter.model == "paper":
+        members, losses = _train_paper_model(seen, settings.paper_model, folder)
+    else:
+        members, losses = _train_session_model(seen, folder)
+    Card(settings.interpreter.model, list(seen.signals), members).save(folder)
+    return losses
+
+
+def _train_session_model(seen: Observation, folder: Path) -> tuple[list[Member], list[float]]:
+    corpus = session.Corpus.of(seen)
+    known = seen.sessions.turns.dropna(subset="defect")
+    rows, folds = torch.tensor(known.index.to_numpy()), torch.tensor(known.fold.to_numpy()).long()
+    targets = torch.tensor(known.defect.to_numpy(np.float32))[:, None]
+    network, early_losses = session.pretrain(corpus)
+    committee, losses = session.fine_tune(network, corpus, rows, targets, folds)
+
+    example = corpus.select(torch.zeros(3, dtype=torch.long))._asdict()
+    axes = {name: {0: "turns" if name in ("signals", "vectors") else "targets"} for name in example}
+    export(committee, example, axes, folder / "network.onnx")
+
+    with torch.no_grad():
+        held_out = committee(*corpus.select(rows))[torch.arange(len(rows)), folds, 0].numpy()
+    members = [
+        Member(fold, _calibrate(held_out[others], known[others]))
+        for fold in range(FOLDS)
+        for others in [(known.fold != fold).to_numpy()]
+    ]
+    return members, early_losses + losses
+
+
+def _train_paper_model(
+    seen: Observation, settings: PaperModelSettings, folder: Path
+) -> tuple[list[Member], list[float]]:
+    """Too costly to train once for each fold: it leaves out fold 0, and a part to calibrate on."""
+    from . import paper
+
+    turns = seen.sessions.turns
+    network = paper.WindowNetwork(settings)
+    network.save_tokenizer(folder)
+    windows = WindowReader(folder).windows(seen.sessions)
+    losses = paper.pretrain(network, windows, settings.pretraining_steps)
+
+    usable = turns[turns.defect.notna() & (turns.fold != 0)]
+    calibrates = pd.factorize(usable.session_id)[0] % 8 == 7
+    targets = usable.defect[~calibrates].astype(float)
+    if len(targets) < MIN_PAPER_EXAMPLES:
+        weak = pd.Series(sigmoid(prior_log_odds(seen.signals))).drop(usable.index)
+        weak = weak.iloc[torch.randperm(len(weak))[:MIN_PAPER_EXAMPLES].numpy()]
+        targets = pd.concat([weak, targets])
+    chosen = [windows[row] for row in targets.index]
+    defects = torch.tensor(targets.to_numpy(np.float32))
+    losses += paper.fine_tune(network, chosen, defects, settings.epochs)
+
+    ids, bins, _ = network.pad(windows[:1])
+    axes = {"ids": {1: "tokens"}, "bins": {1: "tokens"}}
+    export(network, {"ids": ids, "bins": bins}, axes, folder / "network.onnx")
+    spare = usable[calibrates]
+    with torch.no_grad():
+        log_odds = np.array([network(*network.pad([windows[row]])).item() for row in spare.index])
+    return [Member(0, _calibrate(log_odds, spare))], losses
+
+
+def _calibrate(log_odds: np.ndarray, known: pd.DataFrame) -> tuple[float, float]:
+    return fit_calibration(log_odds, known.defect.to_numpy(float), known.weight.to_numpy(float))
+
+
+if __name__ == "__main__":
+    run_stage("train_interpreter", train_interpreter)

@@ -1,0 +1,104 @@
+"""What all the networks share: the trainer and the export."""
+
+import logging
+import sys
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Literal
+
+import onnx
+import pytorch_lightning as pl
+import torch
+
+from sayagain.errors import UserError
+
+logging.getLogger("pytorch_lightning").setLevel(logging.ERROR)
+logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+
+
+class _LossCurve(pl.Callback):
+    def __init__(self) -> None:
+        self.losses: list[float] = []
+
+    def on_train_batch_end(self, trainer: Any, module: Any, outputs: Any, *_: Any) -> None:
+        self.losses.append(round(outputs["loss"].item(), 4))
+
+
+def fit(
+    module: pl.LightningModule,
+    batches: Iterable[Any],
+    steps: int,
+    accelerator: Literal["auto", "cpu"] = "auto",
+) -> list[float]:
+    """Train for `steps` batches, and return the loss of each. The module ends on the CPU."""
+    curve = _LossCurve()
+    trainer = pl.Trainer(
+        accelerator=accelerator,
+        devices=1,
+        max_steps=steps,
+        max_epochs=1,
+        limit_train_batches=steps,
+        gradient_clip_val=1.0,
+        callbacks=[curve],
+        logger=False,
+        enable_checkpointing=False,
+        enable_model_summary=False,
+        enable_progress_bar=sys.stdout.isatty(),
+    )
+    with warnings.catch_warnings(action="ignore"):
+        trainer.fit(module.train(), batches)
+    module.cpu().eval()
+    return curve.losses
+
+
+def decaying(optimizer: torch.optim.Optimizer, steps: int, warm_up: float = 0) -> Any:
+    """A learning rate that rises over the first `warm_up` of the steps, then falls to zero."""
+    schedule = torch.optim.lr_scheduler.LambdaLR(
+        optimizer, lambda step: min((step + 1) / (warm_up * steps + 1), 1 - step / steps)
+    )
+    return {"optimizer": optimizer, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
+
+
+def shuffled(count: int, batch: int) -> Iterator[torch.Tensor]:
+    """Row numbers, epoch after epoch."""
+    while True:
+        yield from torch.randperm(count).split(batch)
+
+
+def loss_plot(losses: list[float]) -> list[dict[str, float]]:
+    # DVC cannot draw an empty series.
+    return [{"step": step, "loss": loss} for step, loss in enumerate(losses or [0])]
+
+
+def export(
+    network: torch.nn.Module, example: dict[str, torch.Tensor], axes: dict[str, Any], path: Path
+) -> None:
+    """`axes` names the dimensions of each input that vary."""
+    with warnings.catch_warnings(action="ignore"):
+        program = torch.onnx.export(
+            network.eval(), kwargs=example, dynamic_shapes=axes, verbose=False
+        )
+    assert program is not None
+    model = program.model_proto
+    # Stack traces hold this machine's paths, and would give equal models different hashes.
+    for part in (model.graph, *model.graph.node, *model.graph.value_info, *model.graph.input):
+        part.ClearField("metadata_props")
+    onnx.save(model, path)
+
+
+@contextmanager
+def pretrained(model: str, setting: str) -> Iterator[None]:
+    """Around loading `model` with transformers: keeps it quiet, and explains a failure."""
+    from transformers.utils import logging as transformers_logging
+
+    transformers_logging.set_verbosity_error()
+    transformers_logging.disable_progress_bar()
+    try:
+        yield
+    except (OSError, ValueError) as error:
+        raise UserError(
+            f"cannot load {model}: {str(error).splitlines()[0]} Check the connection to "
+            f"huggingface.co, or set {setting} in params.yaml to a folder that holds the model."
+        ) from None

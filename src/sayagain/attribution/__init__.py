@@ -1,0 +1,1 @@
+"""Says which component is to blame for a defect."""

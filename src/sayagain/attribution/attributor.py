@@ -1,0 +1,100 @@
+"""Two models: whether the recogniser heard what was said, and which component is to blame."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from sayagain.attribution.linear import Beliefs, Classifier
+from sayagain.text.distance import word_errors
+from sayagain.workspace import write_json
+
+HEARING: Beliefs = {
+    "heard": (0, {}),
+    "misheard": (
+        -3.0,
+        {
+            "defect_probability": 1.0,
+            "asr_doubt": 3.0,
+            "word_disputed": 1.0,
+            "value_in_alternatives": 2.0,
+            "word_is_rare": 1.0,
+            "said_again": 1.2,
+            "said_again_verbatim": -2.5,
+            "audio_disagrees": 3.0,
+        },
+    ),
+}
+BLAME: Beliefs = {
+    "asr": (-2.0, {"misheard": 5.0}),
+    "nlu": (-1.5, {"fallback": 2.0, "reply_not_understood": 1.5, "value_missed": 1.5}),
+    "entity": (-2.2, {"reply_not_found": 2.0, "value_replaced": 1.2, "entity_count": 2.0}),
+    "execution": (-3.0, {"reply_malfunction": 7.0}),
+    "wake_word": (-5.0, {"next_not_addressed": 11.0}),
+    "speaker": (-5.0, {"next_wrong_speaker": 11.0}),
+    "unknown": (-1.0, {}),
+}
+# Only a turn that came through the microphone can have these causes.
+ACOUSTIC = ["asr", "wake_word", "speaker"]
+# A cause that is less likely than this is not named.
+MIN_PROBABILITY = 0.5
+
+
+@dataclass(frozen=True)
+class Attributor:
+    hearing: Classifier
+    blame: Classifier
+
+    @classmethod
+    def fit(cls, signals: pd.DataFrame, known: pd.DataFrame) -> Self:
+        """`known` holds the same rows: the turn, and its `defect`, `cause` and `transcript`."""
+        heard = known[known.transcript.notna() & may_be_spoken(known)]
+        answers = was_misheard(heard).map({True: "misheard", False: "heard"})
+        hearing = Classifier.fit(HEARING, signals.loc[heard.index], answers)
+        blamed = known[known.defect.astype(bool) & known.cause.notna()]
+        inputs = signals.assign(misheard=_misheard(hearing, signals, known))
+        return cls(hearing, Classifier.fit(BLAME, inputs.loc[blamed.index], blamed.cause))
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        return cls(**{name: Classifier(**m) for name, m in json.loads(path.read_text()).items()})
+
+    def save(self, path: Path) -> None:
+        write_json(path, asdict(self))
+
+    def attribute(self, signals: pd.DataFrame, turns: pd.DataFrame) -> pd.DataFrame:
+        """Each turn's cause, supposing that it is a defect.
+
+        The probability of `unknown` is that of anything but the likeliest named cause.
+        """
+        misheard = _misheard(self.hearing, signals, turns)
+        chances = self.blame.predict(signals.assign(misheard=misheard))
+        chances.loc[~may_be_spoken(turns), ACOUSTIC] = 0
+        named = chances.div(chances.sum(axis=1), axis=0).drop(columns="unknown")
+        best = named.max(axis=1)
+        is_named = best >= MIN_PROBABILITY
+        return pd.DataFrame(
+            {
+                "cause": named.idxmax(axis=1).where(is_named, "unknown").astype("string"),
+                "cause_probability": best.where(is_named, 1 - best).round(4),
+                "misheard_probability": misheard.round(4),
+            }
+        )
+
+
+def may_be_spoken(turns: pd.DataFrame) -> pd.Series:
+    """A turn of no stated kind counts as spoken only if something in it came from speech."""
+    from_speech = turns[["asr_confidence", "asr_alternatives", "audio"]].notna().any(axis=1)
+    return turns.kind.isin(["spoken", "silence"]) | (turns.kind.isna() & from_speech)
+
+
+def was_misheard(known: pd.DataFrame) -> pd.Series:
+    errors = np.array(list(map(word_errors, known.text, known.transcript)))
+    return pd.Series(errors > 0, known.index)
+
+
+def _misheard(hearing: Classifier, signals: pd.DataFrame, turns: pd.DataFrame) -> pd.Series:
+    return hearing.predict(signals).misheard.where(may_be_spoken(turns), 0.0)

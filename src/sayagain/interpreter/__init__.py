@@ -1,0 +1,1 @@
+"""Finds the turns that failed, from what happened around them."""

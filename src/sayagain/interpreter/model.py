@@ -1,0 +1,113 @@
+"""A trained interpreter, run from its exported files."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Literal, Self
+
+import numpy as np
+import pandas as pd
+
+from sayagain.errors import UserError
+from sayagain.interpreter.evidence import evidence, feedback_types
+from sayagain.interpreter.labels import with_signals
+from sayagain.interpreter.observer import Observation, Observer
+from sayagain.interpreter.prior import prior_log_odds, sigmoid
+from sayagain.interpreter.unprompted import confidence_bins
+from sayagain.interpreter.windows import WindowReader
+from sayagain.schema import NO_FOLD
+from sayagain.text.encoder import Encoder, onnx_session
+from sayagain.workspace import write_json
+
+FORMAT = 1
+
+# Turns with `annotated_fold`, which is set for every turn of a session that has an annotation.
+WITH_ANNOTATED_FOLD = f"""
+    SELECT turns.*, CASE WHEN session_id IN (SELECT session_id FROM annotations)
+                         THEN fold ELSE {NO_FOLD} END AS annotated_fold
+    FROM turns"""
+
+
+@dataclass(frozen=True)
+class Member:
+    """One output of the network."""
+
+    held_out_fold: int
+    """No annotation of this fold went into it."""
+    calibration: tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Card:
+    """What is needed to run the network beside it."""
+
+    model: Literal["session", "paper"]
+    signals: list[str]
+    members: list[Member]
+    format: int = FORMAT
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        stored = json.loads((folder / "card.json").read_text())
+        if stored["format"] > FORMAT:
+            raise UserError(f"{folder} was written by a later sayagain. Upgrade to open it.")
+        return cls(**stored | {"members": [Member(**member) for member in stored["members"]]})
+
+    def save(self, folder: Path) -> None:
+        write_json(folder / "card.json", asdict(self))
+
+
+@dataclass(frozen=True)
+class Reading:
+    seen: Observation
+    probability: np.ndarray
+    held_out: np.ndarray
+    """Whether no annotation of the turn's session went into its probability."""
+
+    def labels(self, threshold: float) -> pd.DataFrame:
+        is_defect = self.probability >= threshold
+        feedback = self.seen.feedback
+        labels = pd.DataFrame(
+            {
+                "turn_id": self.seen.sessions.turns.turn_id,
+                "defect_probability": self.probability.astype(float).round(6),
+                "defect": is_defect,
+                "held_out": self.held_out,
+                "evidence": evidence(self.seen.signals, is_defect),
+                "feedback_type": feedback_types(self.seen),
+                "unprompted_polarity": feedback.polarity.astype("Int8"),
+                "unprompted_confidence": feedback.confidence,
+                "unprompted_bin": confidence_bins(feedback.confidence),
+            }
+        )
+        return with_signals(labels, self.seen.signals)
+
+
+class Interpreter:
+    def __init__(self, folder: Path, cache: Path | None = None, threads: int | None = None) -> None:
+        self.card = Card.load(folder)
+        self.observer = Observer.load(folder, Encoder(folder / "encoder", cache, threads))
+        self._network = onnx_session(folder / "network.onnx")
+        self._windows = WindowReader(folder) if self.card.model == "paper" else None
+
+    def read(self, turns: pd.DataFrame) -> Reading:
+        """A turn with an `annotated_fold` is judged by the member that never saw that fold."""
+        seen = self.observer.observe(turns)
+        slopes, intercepts = np.array([member.calibration for member in self.card.members]).T
+        log_odds = self._log_odds(seen) * slopes + intercepts
+        fold = np.asarray(turns.get("annotated_fold", np.full(len(turns), NO_FOLD)))
+        unseen = fold[:, None] == [member.held_out_fold for member in self.card.members]
+        voters = np.where(unseen.any(axis=1, keepdims=True), unseen, True)
+        probability = sigmoid(log_odds).mean(axis=1, where=voters)
+        return Reading(seen, probability, held_out=unseen.any(axis=1) | (fold == NO_FOLD))
+
+    def _log_odds(self, seen: Observation) -> np.ndarray:
+        if self._windows:
+            return self._windows.run(self._network, seen.sessions)
+        inputs = {
+            "signals": seen.signals[self.card.signals].to_numpy(),
+            "vectors": seen.vectors,
+            "windows": seen.sessions.windows(),
+            "prior": prior_log_odds(seen.signals)[:, None],
+        }
+        return self._network.run(None, inputs)[0][:, :, 0]

@@ -1,0 +1,64 @@
+"""Turns a batch of sessions into what a model reads. Nothing here learns from annotations."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from sayagain.interpreter.norms import Norms
+from sayagain.interpreter.prior import prior_log_odds, sigmoid
+from sayagain.interpreter.signals import Sessions, read_signals
+from sayagain.interpreter.unprompted import FeedbackDetector
+from sayagain.text.encoder import Encoder
+
+
+@dataclass(frozen=True)
+class Observation:
+    sessions: Sessions
+    signals: pd.DataFrame
+    vectors: np.ndarray
+    """What was said beside what was replied."""
+    feedback: pd.DataFrame
+
+
+@dataclass(frozen=True)
+class Observer:
+    encoder: Encoder
+    detector: FeedbackDetector
+    norms: Norms
+
+    @classmethod
+    def learn(cls, turns: pd.DataFrame, encoder: Encoder, feedback_share: float) -> Self:
+        said = encoder.encode(turns.text.tolist())
+        detector = FeedbackDetector.learn(Sessions(turns), said, encoder, feedback_share)
+        weak_labels = sigmoid(prior_log_odds(_observe(turns, encoder, detector).signals))
+        return cls(encoder, detector, Norms.learn(turns, weak_labels))
+
+    @classmethod
+    def load(cls, folder: Path, encoder: Encoder) -> Self:
+        detector = FeedbackDetector.load(folder / "feedback.npz")
+        return cls(encoder, detector, Norms.load(folder / "norms.json"))
+
+    def save(self, folder: Path) -> None:
+        self.detector.save(folder / "feedback.npz")
+        self.norms.save(folder / "norms.json")
+
+    def observe(self, turns: pd.DataFrame) -> Observation:
+        """`turns` are whole sessions in conversation order, indexed from 0."""
+        seen = _observe(turns, self.encoder, self.detector)
+        signals = pd.concat([seen.signals, self.norms.signals(turns)], axis=1)
+        return Observation(seen.sessions, signals, seen.vectors, seen.feedback)
+
+
+def _observe(turns: pd.DataFrame, encoder: Encoder, detector: FeedbackDetector) -> Observation:
+    sessions = Sessions(turns)
+    said, replied = (encoder.encode(turns[f].fillna("").tolist()) for f in ("text", "response"))
+    feedback = detector.detect(sessions, said)
+    signals = read_signals(sessions, said, replied).assign(
+        unprompted=feedback.polarity * (0.5 + feedback.confidence.fillna(0) / 2),
+        next_satisfaction=feedback.satisfaction / 3,
+        own_satisfaction=feedback.own_satisfaction / 3,
+    )
+    return Observation(sessions, signals.astype(np.float32), np.hstack([said, replied]), feedback)

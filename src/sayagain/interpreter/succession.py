@@ -1,0 +1,35 @@
+"""Whether a retrained interpreter may replace the current one."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from sayagain.interpreter.model import Interpreter
+
+MIN_ANNOTATIONS = 30
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Brier scores on the annotations that neither trained on. Lower is better."""
+
+    annotations: int
+    current: float
+    retrained: float
+
+
+def compare(current: Interpreter, retrained: Interpreter, turns: pd.DataFrame) -> Comparison | None:
+    """None if too few annotations can tell. `turns` are whole annotated sessions.
+
+    Folds are permanent, so each model has a member that never saw a given annotation, however old.
+    """
+    if (turns.weight > 0).sum() < MIN_ANNOTATIONS:
+        return None
+    readings = [current.read(turns), retrained.read(turns)]
+    fair = (turns.weight > 0).to_numpy() & readings[0].held_out & readings[1].held_out
+    if fair.sum() < MIN_ANNOTATIONS:
+        return None
+    truth, weights = turns.defect[fair].astype(float), turns.weight[fair]
+    old, new = (np.average((r.probability[fair] - truth) ** 2, weights=weights) for r in readings)
+    return Comparison(int(fair.sum()), round(float(old), 5), round(float(new), 5))
