@@ -1,0 +1,1 @@
+"""Providers propose rewrites; one arbiter picks among them, or abstains."""

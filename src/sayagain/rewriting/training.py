@@ -1,0 +1,89 @@
+"""Trains the arbiter, and tries it on turns that nothing in it has seen.
+
+Each example's shortlist comes from knowledge without its fold. Its trial also uses trees and a
+threshold that were fitted without that fold, so the gate can trust the outcome.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import lightgbm
+import numpy as np
+
+from sayagain.rewriting.arbiter import Arbiter
+from sayagain.rewriting.shortlist import FEATURES, Shortlist
+from sayagain.schema import FOLDS, Request
+from sayagain.text.distance import word_gain
+
+MIN_WINS_TO_LEARN = 15
+THRESHOLDS = np.arange(0.4, 0.99, 0.02).round(2)
+# Added to the losses, so that a handful of lucky wins cannot set a threshold.
+IMAGINED_LOSSES = 2
+ROUNDS = 250
+TREES = {
+    "objective": "binary",
+    "learning_rate": 0.03,
+    "num_leaves": 12,
+    "min_data_in_leaf": 15,
+    "feature_fraction": 0.4,
+    "extra_trees": True,
+    "lambda_l2": 3,
+    "max_bin": 63,
+    "deterministic": True,
+    "force_row_wise": True,
+    "num_threads": 1,
+    "verbose": -1,
+}
+
+
+@dataclass(frozen=True)
+class Example:
+    request: Request
+    meant: str
+    fold: int
+    shortlist: Shortlist
+
+    def gain(self, text: str) -> int:
+        return word_gain(self.request.text, text, self.meant)
+
+
+class ArbiterTraining:
+    def __init__(self, examples: Sequence[Example], precision: float, seed: int) -> None:
+        self._examples = examples
+        self._precision = precision
+        self._seed = seed
+        self._gains = [[e.gain(c.text) for c in e.shortlist.candidates] for e in examples]
+        self._trees = cache(self._fit_trees)
+
+    def arbiter(self, without_fold: int) -> Arbiter:
+        curve = self.precision_curve(without_fold)
+        good = [point["threshold"] for point in curve if point["precision"] >= self._precision]
+        return Arbiter(self._trees(frozenset({without_fold})), min(good, default=None))
+
+    def precision_curve(self, without_fold: int) -> list[dict[str, float]]:
+        """Wins and losses at each threshold, by cross-validation over the remaining folds."""
+        outcomes = []
+        for fold in set(range(FOLDS)) - {without_fold}:
+            arbiter = Arbiter(self._trees(frozenset({fold, without_fold})), None)
+            for example in self._examples:
+                if example.fold == fold and (best := arbiter.favourite(example.shortlist)):
+                    outcomes.append((best[1], example.gain(best[0].text)))
+        chance, gain = np.array(outcomes).reshape(-1, 2).T
+        curve = []
+        for threshold in THRESHOLDS.tolist():
+            wins, losses = (int((gain[chance >= threshold] == sign).sum()) for sign in (1, -1))
+            precision = round(wins / (wins + losses + IMAGINED_LOSSES), 4)
+            curve.append(
+                {"threshold": threshold, "wins": wins, "losses": losses, "precision": precision}
+            )
+        return curve
+
+    def _fit_trees(self, without_folds: frozenset[int]) -> lightgbm.Booster | None:
+        kept = [n for n, example in enumerate(self._examples) if example.fold not in without_folds]
+        wins = np.array([gain > 0 for n in kept for gain in self._gains[n]])
+        if wins.sum() < MIN_WINS_TO_LEARN:
+            return None
+        features = np.vstack([self._examples[n].shortlist.features for n in kept])
+        data = lightgbm.Dataset(features, wins, feature_name=list(FEATURES))
+        return lightgbm.train(TREES | {"seed": self._seed}, data, ROUNDS)
