@@ -1,0 +1,266 @@
+# The stage graph. `sayagain learn` copies this file into each workspace, and the Airflow DAG takes
+# its tasks from it. A stage depends on its code through the fingerprint that `snapshot` writes.
+
+vars:
+  - python: env PATH=".venv/bin:$PATH" python -m
+
+stages:
+  snapshot:
+    desc: Checks the settings, and exports the annotations and a fingerprint of each stage's code.
+    cmd: ${python} sayagain.pipelines.snapshot
+    always_changed: true
+    outs:
+      - artifacts/snapshot
+
+  ingest:
+    desc: Reads the logs into day-partitioned Parquet, without duplicates and in sessions.
+    cmd: ${python} sayagain.pipelines.ingest
+    deps:
+      - artifacts/snapshot/code/pipelines.ingest
+      - artifacts/snapshot/key
+      - ${logs.path}
+    params: [logs]
+    outs:
+      - artifacts/ingested
+    metrics:
+      - reports/metrics/ingest.json
+
+  validate:
+    desc: Runs the Great Expectations suite, and quarantines the records that break it.
+    cmd: ${python} sayagain.pipelines.validate
+    deps:
+      - artifacts/snapshot/code/pipelines.validate
+      - artifacts/snapshot/annotations.parquet
+      - artifacts/ingested
+    params: [validation]
+    outs:
+      - artifacts/turns
+      - artifacts/quarantine.parquet
+      - artifacts/annotations.parquet
+      - reports/validation.json
+    metrics:
+      - reports/metrics/validate.json
+
+  train_interpreter:
+    desc: Trains the model that finds failed turns, and exports it to ONNX.
+    cmd: ${python} sayagain.models.interpreter.train
+    deps:
+      - artifacts/snapshot/code/models.interpreter.train
+      - artifacts/turns
+      - artifacts/annotations.parquet
+    params:
+      - seed
+      - encoder
+      - interpreter.model
+      - interpreter.max_training_turns
+      - interpreter.feedback_share
+      - paper_model
+    outs:
+      - artifacts/retrained_interpreter
+    metrics:
+      - reports/metrics/train_interpreter.json
+    plots:
+      - reports/plots/interpreter_loss.json: {x: step, y: loss}
+
+  choose_interpreter:
+    desc: Lets the retrained interpreter replace the current one, if it is no worse.
+    cmd: ${python} sayagain.pipelines.choose_interpreter
+    always_changed: true
+    deps:
+      - artifacts/retrained_interpreter
+      - artifacts/turns
+      - artifacts/annotations.parquet
+    params: [interpreter.replace]
+    outs:
+      - artifacts/interpreter
+    metrics:
+      - reports/metrics/choose_interpreter.json
+
+  label:
+    desc: Gives every turn its probability of being a defect, with the evidence.
+    cmd: ${python} sayagain.pipelines.label
+    deps:
+      - artifacts/snapshot/code/pipelines.label
+      - artifacts/turns
+      - artifacts/annotations.parquet
+      - artifacts/interpreter
+    params: [interpreter.threshold]
+    outs:
+      - artifacts/labels
+    metrics:
+      - reports/metrics/label.json
+    plots:
+      - reports/plots/defect_rate.json: {x: day, y: defect_rate, template: bar_horizontal}
+
+  train_attributor:
+    desc: Learns which component is to blame for a defect.
+    cmd: ${python} sayagain.models.attributor.train
+    deps:
+      - artifacts/snapshot/code/models.attributor.train
+      - artifacts/turns
+      - artifacts/labels
+      - artifacts/annotations.parquet
+    params: [attribution]
+    outs:
+      - artifacts/attributor
+    metrics:
+      - reports/metrics/train_attributor.json
+
+  attribute:
+    desc: Gives every defect a cause, and exports each component's, ASR negatives among them.
+    cmd: ${python} sayagain.pipelines.attribute
+    deps:
+      - artifacts/snapshot/code/pipelines.attribute
+      - artifacts/turns
+      - artifacts/labels
+      - artifacts/annotations.parquet
+      - artifacts/attributor
+      - artifacts/mined/pairs.parquet
+    params: [mining.min_users]
+    outs:
+      - artifacts/causes
+      - artifacts/exports
+    metrics:
+      - reports/metrics/attribute.json
+
+  mine:
+    desc: Finds the failed requests that users said again, and how each request fares.
+    cmd: ${python} sayagain.pipelines.mine
+    deps:
+      - artifacts/snapshot/code/pipelines.mine
+      - artifacts/turns
+      - artifacts/labels
+    params: [mining]
+    outs:
+      - artifacts/mined
+    metrics:
+      - reports/metrics/mine.json
+
+  graph:
+    desc: Solves the absorbing Markov chain of rephrases.
+    cmd: ${python} sayagain.pipelines.graph
+    deps:
+      - artifacts/snapshot/code/pipelines.graph
+      - artifacts/mined
+    params: [mining.min_users]
+    outs:
+      - artifacts/graph.parquet
+    metrics:
+      - reports/metrics/graph.json
+
+  train_generator:
+    desc: Fine-tunes a seq2seq model on the rephrases, and runs it over recurring failures.
+    cmd: ${python} sayagain.models.generator.train
+    deps:
+      - artifacts/snapshot/code/models.generator.train
+      - artifacts/mined
+    params: [seed, generator, mining.min_users]
+    outs:
+      - artifacts/generator
+    metrics:
+      - reports/metrics/train_generator.json
+    plots:
+      - reports/plots/generator_loss.json: {x: step, y: loss}
+
+  arbiter:
+    desc: Learns when a proposed rewrite is worth serving, and tries it on held-out turns.
+    cmd: ${python} sayagain.pipelines.arbiter
+    deps:
+      - artifacts/snapshot/code/pipelines.arbiter
+      - artifacts/turns
+      - artifacts/annotations.parquet
+      - artifacts/mined
+      - artifacts/graph.parquet
+      - artifacts/generator/rewrites.parquet
+    params: [seed, arbiter, safety, mining.min_users]
+    outs:
+      - artifacts/arbiter
+    metrics:
+      - reports/metrics/arbiter.json
+    plots:
+      - reports/plots/arbiter_precision.json: {x: threshold, y: precision}
+
+  bundle:
+    desc: Seals the models into one candidate, named by its content.
+    cmd: ${python} sayagain.pipelines.bundle
+    deps:
+      - artifacts/snapshot/code/pipelines.bundle
+      - artifacts/interpreter
+      - artifacts/attributor
+      - artifacts/arbiter/rewriter
+      - artifacts/arbiter/trials.parquet
+    params: [interpreter.threshold]
+    outs:
+      - artifacts/candidate
+
+  monitor:
+    desc: Checks the interpreter against the annotations, and recent traffic against earlier days.
+    cmd: ${python} sayagain.pipelines.monitor
+    deps:
+      - artifacts/snapshot/code/pipelines.monitor
+      - artifacts/turns
+      - artifacts/labels
+      - artifacts/annotations.parquet
+    params: [monitoring]
+    outs:
+      - artifacts/alerts.json
+      - reports/monitoring
+    metrics:
+      - reports/metrics/monitor.json
+
+  notify:
+    desc: Records new alerts, and sends those that have not been delivered.
+    cmd: ${python} sayagain.pipelines.notify
+    always_changed: true
+    deps:
+      - artifacts/alerts.json
+
+  gate:
+    desc: Judges the candidate. Pass, fail and hold are all results.
+    cmd: ${python} sayagain.pipelines.gate
+    always_changed: true
+    deps:
+      - artifacts/candidate
+      - artifacts/turns
+      - artifacts/annotations.parquet
+      - reports/metrics/monitor.json
+    params: [gate]
+    outs:
+      - reports/verdict.json
+
+  deploy:
+    desc: Releases a candidate that passed.
+    cmd: ${python} sayagain.pipelines.deploy
+    always_changed: true
+    deps:
+      - artifacts/candidate
+      - reports/verdict.json
+    params: [rollout]
+    outs:
+      - reports/deployment.json
+
+  report:
+    desc: Writes the report, and prints the findings.
+    cmd: ${python} sayagain.pipelines.report
+    deps:
+      - artifacts/snapshot/code/pipelines.report
+      - artifacts/turns
+      - artifacts/labels
+      - artifacts/causes
+      - artifacts/arbiter/proposals.parquet
+      - artifacts/alerts.json
+      - reports/monitoring/feedback.json
+      - reports/verdict.json
+      - reports/deployment.json
+      - reports/metrics/ingest.json
+      - reports/metrics/validate.json
+      - reports/metrics/choose_interpreter.json
+      - reports/metrics/label.json
+      - reports/metrics/train_attributor.json
+      - reports/metrics/attribute.json
+      - reports/metrics/mine.json
+      - reports/metrics/train_generator.json
+      - reports/metrics/arbiter.json
+      - reports/metrics/monitor.json
+    outs:
+      - reports/report.html

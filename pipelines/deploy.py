@@ -1,0 +1,21 @@
+"""Releases the candidate if it passed."""
+
+import json
+from dataclasses import asdict
+
+from sayagain.bundle import Bundle
+from sayagain.release.rollout import deploy
+from sayagain.schema import Verdict
+from sayagain.workspace import Workspace, write_json
+from sayagain.workspace.stage import Result, run_stage
+
+
+def deploy_candidate(workspace: Workspace) -> Result:
+    verdict = Verdict.from_dict(json.loads(workspace.verdict.read_text()))
+    deployment = deploy(workspace, Bundle.open(workspace.candidate), verdict)
+    write_json(workspace.deployment, asdict(deployment))
+    return Result(deployment.describe())
+
+
+if __name__ == "__main__":
+    run_stage("deploy", deploy_candidate)

@@ -1,0 +1,16 @@
+"""Writes the report, and prints the findings."""
+
+from sayagain.reports.findings import Run
+from sayagain.reports.page import render_report
+from sayagain.workspace import Workspace
+from sayagain.workspace.stage import Result, run_stage
+
+
+def report(workspace: Workspace) -> Result:
+    run = Run.load(workspace)
+    workspace.report.write_text(render_report(workspace, run), encoding="utf-8")
+    return Result(run.summary(workspace))
+
+
+if __name__ == "__main__":
+    run_stage("report", report)

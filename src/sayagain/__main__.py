@@ -1,0 +1,3 @@
+from sayagain.cli.main import main
+
+main()

@@ -1,0 +1,73 @@
+"""An immutable folder with all that labelling and rewriting need, named by its content."""
+
+import json
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from sayagain.errors import UserError
+from sayagain.store.folders import checksums, content_name
+from sayagain.workspace import Workspace, write_json
+
+FORMAT = 1
+MANIFEST = "manifest.json"
+
+
+@dataclass(frozen=True)
+class Bundle:
+    folder: Path
+    id: str
+    threshold: float
+    """A turn is a defect from this probability up."""
+
+    @classmethod
+    def seal(cls, workspace: Workspace) -> Self:
+        """Gather the newest trained models as the workspace's candidate."""
+        folder = workspace.candidate
+        for part in (workspace.interpreter, workspace.attributor, workspace.rewriter):
+            shutil.copytree(part, folder / part.name)
+        shutil.copyfile(workspace.trials, folder / "trials.parquet")
+        threshold = workspace.settings.interpreter.threshold
+        manifest = {"format": FORMAT, "threshold": threshold, "files": checksums(folder)}
+        write_json(folder / MANIFEST, manifest)
+        return cls(folder, content_name(manifest), threshold)
+
+    @classmethod
+    def open(cls, folder: Path) -> Self:
+        """Refuses a bundle of which any byte has changed."""
+        try:
+            manifest = json.loads((folder / MANIFEST).read_text())
+            version, expected = manifest["format"], manifest["files"]
+        except (OSError, ValueError, KeyError):
+            raise UserError(f"the bundle {folder} is damaged: {MANIFEST} is unreadable.") from None
+        if version > FORMAT:
+            raise UserError(f"{folder} was written by a later sayagain. Upgrade to open it.")
+        found = checksums(folder)
+        if changed := [name for name in expected if found.get(name) != expected[name]]:
+            raise UserError(f"the bundle {folder} is damaged: {changed[0]} is changed or missing.")
+        return cls(folder, content_name(manifest), manifest["threshold"])
+
+    @property
+    def interpreter(self) -> Path:
+        return self.folder / "interpreter"
+
+    @property
+    def attributor(self) -> Path:
+        return self.folder / "attributor"
+
+    @property
+    def rewriter(self) -> Path:
+        return self.folder / "rewriter"
+
+    @property
+    def trials(self) -> Path:
+        return self.folder / "trials.parquet"
+
+
+def newest_trained(workspace: Workspace) -> Bundle:
+    if not workspace.candidate.exists():
+        raise UserError(
+            f"nothing has been trained in {workspace.root} yet. Run sayagain learn, or dvc repro."
+        )
+    return Bundle.open(workspace.candidate)

@@ -1,0 +1,123 @@
+"""sayagain airflow.
+
+`airflow standalone` opens log servers on every interface and can hang when stopped, so this starts
+the three parts that a DAG needs itself.
+"""
+
+import json
+import signal
+import socket
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from http.client import HTTPConnection
+from pathlib import Path
+
+import psutil
+
+from sayagain.cli.learning import own_environment
+from sayagain.errors import UserError
+from sayagain.workspace import Workspace
+
+HOST = "127.0.0.1"
+PARTS = (["api-server"], ["dag-processor"], ["scheduler", "--skip-serve-logs"])
+START_SECONDS, STOP_SECONDS = 180, 10
+
+
+def run_airflow(folder: Path, port: int) -> None:
+    workspace = Workspace.open(folder)
+    _require_free(port)
+    # It holds the password and the key that signs tokens.
+    workspace.airflow_home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    log_path = workspace.airflow_home / "airflow.log"
+    for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(stop, signal.default_int_handler)
+
+    with log_path.open("w") as log, suppress(KeyboardInterrupt):
+
+        def start(*arguments: str) -> subprocess.Popen[bytes]:
+            return subprocess.Popen(
+                [sys.executable, "-m", "airflow", *arguments],
+                cwd=workspace.airflow_home,
+                env=_environment(workspace, port),
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            )
+
+        try:
+            print("Starting Airflow...", flush=True)
+            if start("db", "migrate").wait():
+                raise UserError(f"Airflow could not set up its database. See {log_path}")
+            _supervise([start(*part) for part in PARTS], workspace, port, log_path)
+        finally:
+            _stop_descendants()
+    print("Airflow has stopped.")
+
+
+def _environment(workspace: Workspace, port: int) -> dict[str, str]:
+    address = f"http://{HOST}:{port}"
+    # Another Airflow's settings would point this one at that one's database.
+    inherited = {k: v for k, v in own_environment().items() if not k.startswith("AIRFLOW_")}
+    return inherited | {
+        "SAYAGAIN_WORKSPACE": str(workspace.root),
+        "AIRFLOW_HOME": str(workspace.airflow_home),
+        "AIRFLOW__API__HOST": HOST,
+        "AIRFLOW__API__PORT": str(port),
+        "AIRFLOW__API__BASE_URL": address,
+        "AIRFLOW__CORE__EXECUTION_API_SERVER_URL": f"{address}/execution/",
+        "AIRFLOW__CORE__DAGS_FOLDER": str(workspace.dags),
+        "AIRFLOW__CORE__LOAD_EXAMPLES": "false",
+        "AIRFLOW__CORE__PARALLELISM": "2",
+    }
+
+
+def _supervise(
+    parts: list[subprocess.Popen[bytes]], workspace: Workspace, port: int, log: Path
+) -> None:
+    deadline, is_ready = time.monotonic() + START_SECONDS, False
+    while all(part.poll() is None for part in parts):
+        if not is_ready and (is_ready := _is_healthy(port)):
+            passwords = workspace.airflow_home / "simple_auth_manager_passwords.json.generated"
+            print(f"Airflow is at http://{HOST}:{port}/dags/sayagain_learn")
+            print(f"Log in as admin with the password {json.loads(passwords.read_text())['admin']}")
+            print("Ctrl-C stops it.", flush=True)
+        if not is_ready and time.monotonic() > deadline:
+            raise UserError(f"Airflow did not start within {START_SECONDS} seconds. See {log}")
+        time.sleep(0.5)
+    raise UserError(f"a part of Airflow stopped by itself. See {log}")
+
+
+def _is_healthy(port: int) -> bool:
+    connection = HTTPConnection(HOST, port, timeout=5)
+    try:
+        connection.request("GET", "/api/v2/monitor/health")
+        health = json.load(connection.getresponse())
+    except (OSError, ValueError):
+        return False
+    finally:
+        connection.close()
+    return all(health[part]["status"] == "healthy" for part in ("scheduler", "dag_processor"))
+
+
+def _require_free(port: int) -> None:
+    try:
+        socket.create_server((HOST, port)).close()
+    except OSError:
+        raise UserError(f"port {port} is not free. Choose another with --port.") from None
+
+
+def _stop_descendants() -> None:
+    """All of them: a stage that outlived its task would go on writing its outputs."""
+    for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(stop, signal.SIG_IGN)
+    everyone = psutil.Process().children(recursive=True)
+    for process in everyone:
+        with suppress(psutil.NoSuchProcess):
+            process.terminate()
+    _, alive = psutil.wait_procs(everyone, timeout=STOP_SECONDS)
+    for process in [*psutil.Process().children(recursive=True), *alive]:
+        with suppress(psutil.NoSuchProcess):
+            process.kill()

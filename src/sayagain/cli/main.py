@@ -1,0 +1,116 @@
+"""The commands' options and help. Each imports its work when called, so that --help is quick."""
+
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from sayagain.errors import exit_on_user_error, require_extra
+
+app = typer.Typer(
+    help="Let a voice or chat assistant learn from its users.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+Logs = Annotated[
+    str, typer.Argument(metavar="LOGS", help="A log file, a folder of them, or a URL.")
+]
+Folder = Annotated[Path, typer.Option("--workspace", metavar="DIR", help="The workspace.")]
+Out = Annotated[
+    Path, typer.Option(metavar="FILE", help="A .csv, .jsonl or .parquet file to write.")
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+
+
+@app.command()
+def learn(
+    logs: Logs,
+    annotations: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="A CSV of judged turns. The workspace remembers it."),
+    ] = None,
+    workspace: Folder = Path(),
+) -> None:
+    """Create or update a workspace, and run the pipeline on the logs."""
+    require_extra(
+        "pipeline", "dvc", "torch", "pytorch_lightning", "great_expectations", "evidently"
+    )
+    from sayagain.cli.learning import learn_from
+
+    learn_from(logs, annotations, workspace)
+
+
+@app.command()
+def inspect(logs: Logs, as_json: AsJson = False) -> None:
+    """Count what the logs hold. Needs no workspace."""
+    from sayagain.cli.inspection import inspect_logs
+
+    inspect_logs(logs, as_json)
+
+
+@app.command()
+def label(logs: Logs, out: Out, workspace: Folder = Path()) -> None:
+    """Say of each turn whether it failed, and why."""
+    from sayagain.cli.replay import label_logs
+
+    label_logs(logs, out, workspace)
+
+
+@app.command()
+def rewrite(logs: Logs, out: Out, workspace: Folder = Path()) -> None:
+    """Replay logs through the newest trained rewriter, released or not."""
+    from sayagain.cli.replay import rewrite_logs
+
+    rewrite_logs(logs, out, workspace)
+
+
+@app.command()
+def status(workspace: Folder = Path(), as_json: AsJson = False) -> None:
+    """Show the releases, the latest verdict and the open alerts."""
+    from sayagain.cli.releases import show_status
+
+    show_status(workspace, as_json)
+
+
+@app.command()
+def rollback(workspace: Folder = Path()) -> None:
+    """Withdraw the live release, and return to the one before it."""
+    from sayagain.cli.releases import roll_back
+
+    roll_back(workspace)
+
+
+@app.command()
+def simulate(
+    out: Annotated[Path, typer.Option(metavar="DIR", help="A new folder.")] = Path("simulated"),
+    turns: Annotated[int, typer.Option(min=1)] = 8000,
+    days: Annotated[int, typer.Option(min=1, max=3650)] = 7,
+    start: Annotated[datetime, typer.Option(formats=["%Y-%m-%d"])] = "2026-03-02",  # type: ignore[assignment]
+    annotations: Annotated[int, typer.Option(min=0, help="The size of the sample.")] = 800,
+    seed: int = 0,
+) -> None:
+    """Write seeded, simulated traffic with its truth and an annotated sample."""
+    from sayagain.simulator.output import simulate as write_traffic
+
+    written = write_traffic(out, turns, days, start.date(), annotations, seed)
+    print(f"Wrote {written:,} simulated turns to {out / 'logs'}")
+
+
+@app.command()
+def airflow(
+    workspace: Folder = Path(), port: Annotated[int, typer.Option(min=1, max=65535)] = 8080
+) -> None:
+    """Run a local Airflow with the workspace's DAG, on loopback. Ctrl-C stops it."""
+    require_extra("airflow", "airflow", "dvc", "psutil")
+    from sayagain.cli.local_airflow import run_airflow
+
+    run_airflow(workspace, port)
+
+
+def main() -> None:
+    with exit_on_user_error():
+        app(prog_name="sayagain")

@@ -1,0 +1,1 @@
+"""Watches the interpreter and the traffic, and raises alerts."""

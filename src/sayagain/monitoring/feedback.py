@@ -1,0 +1,57 @@
+"""Rates of unprompted feedback, and how they move with engagement."""
+
+from typing import Any
+
+import pandas as pd
+from scipy.stats import pearsonr
+
+from sayagain.logs.tables import Connection, frame, records
+
+DIMENSIONS = ("domain", "intent", "locale", "device", "kind", "day")
+MIN_DAYS = 7
+
+_RATES = """count(*) AS turns,
+    round(1000 * count(*) FILTER (unprompted_polarity < 0) / count(*), 1) AS negative,
+    round(1000 * count(*) FILTER (unprompted_polarity > 0) / count(*), 1) AS positive"""
+_LABELLED = "(SELECT turns.*, unprompted_polarity FROM turns JOIN labels USING (turn_id))"
+
+
+def feedback_rates(db: Connection) -> list[dict[str, Any]]:
+    """Negative and positive feedback for each thousand turns: of all, and of every slice."""
+    slices = [f"'{name}' AS slice, coalesce({name}, '(missing)') AS value" for name in DIMENSIONS]
+    return [
+        row
+        for columns in ["'all' AS slice, 'all' AS value", *slices]
+        for row in records(
+            db, f"SELECT {columns}, {_RATES} FROM {_LABELLED} GROUP BY 1, 2 ORDER BY turns DESC, 2"
+        )
+    ]
+
+
+def engagement_correlations(db: Connection) -> list[dict[str, Any]]:
+    """Pearson's r between daily changes of each rate and of the number of turns, by domain.
+
+    Differencing removes trends that both share. The first and last days are mostly partial, so
+    they are left out. A series that is too short or constant gives no row.
+    """
+    daily = frame(
+        db,
+        f"""SELECT CASE WHEN grouping(domain) THEN '(all)' ELSE domain END AS scope, day, {_RATES}
+            FROM {_LABELLED} WHERE timestamp IS NOT NULL
+            GROUP BY GROUPING SETS ((day), (domain, day)) ORDER BY scope, day""",
+    )
+    days = (
+        pd.date_range(daily.day.min(), daily.day.max())[1:-1]
+        if len(daily)
+        else pd.DatetimeIndex([])
+    )
+    found = []
+    for domain, series in daily.groupby("scope"):
+        by_day = series.set_index("day")[["turns", "negative", "positive"]]
+        changes = by_day.reindex(days.strftime("%Y-%m-%d")).diff().dropna()
+        for rate in ("negative", "positive"):
+            if len(changes) >= MIN_DAYS and (changes[["turns", rate]].nunique() > 1).all():
+                r, p_value = pearsonr(changes[rate], changes.turns)
+                row = {"domain": domain, "rate": rate, "days": len(changes)}
+                found.append(row | {"r": round(float(r), 3), "p_value": round(float(p_value), 4)})
+    return found

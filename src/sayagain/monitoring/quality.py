@@ -1,0 +1,59 @@
+"""The interpreter against the annotated sample."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from evidently import BinaryClassification, DataDefinition, Dataset, Report
+from evidently.presets import ClassificationPreset
+from sklearn.metrics import f1_score, roc_auc_score
+
+from sayagain.schema import Alert
+from sayagain.settings import MonitoringSettings
+
+# Annotations that may measure: randomly drawn, and unseen by the model that labelled their turn.
+SAMPLE = """
+    SELECT annotations.defect::INTEGER AS annotated, labels.defect::INTEGER AS labelled,
+           defect_probability, weight
+    FROM annotations JOIN labels USING (turn_id) WHERE weight > 0 AND held_out ORDER BY turn_id"""
+MIN_OF_EACH_KIND = 5
+
+
+def measure_quality(
+    sample: pd.DataFrame, settings: MonitoringSettings, page: Path
+) -> dict[str, Any]:
+    """`healthy` is None, and no page is written, where the sample is too small to tell."""
+    rarer_kind = min(sample.annotated.sum(), (1 - sample.annotated).sum())
+    if len(sample) < settings.min_annotations or rarer_kind < MIN_OF_EACH_KIND:
+        return {"annotations": len(sample), "healthy": None}
+
+    task = BinaryClassification(
+        target="annotated", prediction_labels="labelled", prediction_probas="defect_probability"
+    )
+    data = Dataset.from_pandas(sample, data_definition=DataDefinition(classification=[task]))
+    threshold = sample.defect_probability[sample.labelled == 1].min()
+    preset = ClassificationPreset(probas_threshold=float(np.nan_to_num(threshold, nan=1)))
+    Report([preset]).run(data).save_html(str(page))
+
+    # Evidently cannot weight rows, so the figures that decide are computed here.
+    truth, weight = sample.annotated, sample.weight
+    figures = {
+        "auc": roc_auc_score(truth, sample.defect_probability, sample_weight=weight),
+        "f1": f1_score(truth, sample.labelled, sample_weight=weight),
+        "annotated_rate": np.average(truth, weights=weight),
+        "predicted_rate": np.average(sample.defect_probability, weights=weight),
+    }
+    rounded = {name: round(float(figure), 4) for name, figure in figures.items()}
+    return {"annotations": len(sample), "healthy": rounded["auc"] >= settings.min_auc, **rounded}
+
+
+def quality_alerts(quality: dict[str, Any], settings: MonitoringSettings) -> list[Alert]:
+    if quality["healthy"] is not False:
+        return []
+    body = (
+        f"Its AUC is {quality['auc']:.3f} on {quality['annotations']:,} held-out annotations, "
+        f"below the minimum of {settings.min_auc}. Nothing will be released meanwhile. Check that "
+        "the annotations belong to these logs, and see reports/monitoring/interpreter.html."
+    )
+    return [Alert("interpreter", "The interpreter disagrees with the annotations", body)]

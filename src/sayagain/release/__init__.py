@@ -1,0 +1,1 @@
+"""Judges a candidate, and puts it into service."""

@@ -1,0 +1,99 @@
+"""The report's tables, from the views `turns`, `labels`, `causes` and `proposals`."""
+
+from typing import Any
+
+import pandas as pd
+
+from sayagain.logs.tables import Connection, frame, records
+from sayagain.schema import SLICES
+from sayagain.text.normalise import request_key
+
+Rows = list[dict[str, Any]]
+
+MAX_DAYS = 60
+MAX_SLICE_VALUES = 10
+MAX_GROUPS = 12
+EXAMPLES = 2
+MAX_REWRITES = 25
+
+_RATE = "count(*) AS turns, avg(defect_probability) AS rate"
+_LABELLED = "turns JOIN (SELECT * EXCLUDE (day) FROM labels) USING (turn_id)"
+
+
+def daily_rates(db: Connection) -> Rows:
+    latest = records(
+        db,
+        f"""SELECT day AS name, {_RATE} FROM {_LABELLED} WHERE timestamp IS NOT NULL
+            GROUP BY day ORDER BY day DESC LIMIT {MAX_DAYS}""",
+    )
+    return latest[::-1]
+
+
+def slice_rates(db: Connection) -> dict[str, Rows]:
+    """The largest values of each slice that has more than one, worst first."""
+    rates = {
+        name: records(
+            db,
+            f"""FROM (SELECT coalesce({name}, '(none)') AS name, {_RATE} FROM {_LABELLED}
+                      GROUP BY 1 ORDER BY turns DESC, 1 LIMIT {MAX_SLICE_VALUES})
+                ORDER BY round(rate, 6) DESC, name""",
+        )
+        for name in (*SLICES, "kind", "intent")
+    }
+    return {name: rows for name, rows in rates.items() if len(rows) > 1}
+
+
+def feedback_split(db: Connection) -> dict[str, int]:
+    """Defects by the kind of feedback that followed them."""
+    counts = db.sql("SELECT feedback_type, count(*) FROM labels WHERE defect GROUP BY 1").fetchall()
+    return {"implicit": 0, "unsolicited": 0, "solicited": 0} | dict(counts)
+
+
+def feedback_bins(db: Connection) -> Rows:
+    return records(
+        db,
+        """SELECT unprompted_bin AS name, count(*) FILTER (unprompted_polarity < 0) AS negative,
+                  count(*) FILTER (unprompted_polarity > 0) AS positive
+           FROM labels WHERE unprompted_bin IS NOT NULL
+           GROUP BY 1 ORDER BY min(unprompted_confidence) DESC""",
+    )
+
+
+def failure_groups(db: Connection) -> Rows:
+    """Defects with the same request and cause, by the number of users that they hit."""
+    texts = frame(db, "SELECT DISTINCT text FROM turns SEMI JOIN causes USING (turn_id)").text
+    db.register(
+        "keys", pd.DataFrame({"text": texts, "key": texts.map(request_key)}, dtype="string")
+    )
+    groups = records(
+        db,
+        f"""SELECT min(text) AS text, cause, count(*) AS turns,
+                   count(DISTINCT coalesce(user_id, session_id)) AS users,
+                   min_by(turn_id, (-defect_probability, turn_id), {EXAMPLES}) AS examples
+            FROM {_LABELLED} JOIN causes USING (turn_id) JOIN keys USING (text)
+            GROUP BY key, cause ORDER BY users DESC, turns DESC, key, cause LIMIT {MAX_GROUPS}""",
+    )
+    around = records(
+        db,
+        f"""WITH shown AS (SELECT turn_id AS example, session_id, position AS middle FROM turns
+                           WHERE list_contains($examples::TEXT[], turn_id))
+            SELECT example, turn_id = example AS is_example, text, response, defect,
+                   defect_probability, evidence
+            FROM {_LABELLED} JOIN shown USING (session_id)
+            WHERE position BETWEEN middle - 1 AND middle + 2 ORDER BY example, position""",
+        examples=[example for group in groups for example in group["examples"]],
+    )
+    for group in groups:
+        group["examples"] = [[t for t in around if t["example"] == e] for e in group["examples"]]
+    return groups
+
+
+def proposed_rewrites(db: Connection) -> Rows:
+    return records(
+        db,
+        f"""SELECT text, rewrite, min(provider) AS provider, avg(confidence) AS confidence,
+                   count(DISTINCT speaker) AS users
+            FROM proposals GROUP BY text, rewrite
+            ORDER BY users DESC, round(avg(confidence), 6) DESC, text, rewrite
+            LIMIT {MAX_REWRITES}""",
+    )
