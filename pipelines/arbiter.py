@@ -47,7 +47,7 @@ def arbiter(workspace: Workspace) -> Result:
     threshold = rewriters[NO_FOLD].arbiter.threshold
     return Result(
         f"learned from {len(examples):,} {source}; "
-        + ("it always abstains" if threshold is None else f"it rewrites from {threshold} up"),
+        + ("it always abstains" if threshold is None else f"its threshold is {threshold}"),
         metrics={
             "is_english": is_english,
             "learned_from": source,

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from sayagain.rewriting import rescoring
 from sayagain.rewriting.knowledge import Knowledge
 from sayagain.rewriting.language import LanguageModel
 from sayagain.rewriting.providers import PROVIDERS, all_providers, weighted_hypotheses
@@ -21,8 +22,6 @@ _OF_A_TEXT = (
     "fluency",
     "worst_word",
     "relevance",
-    "hypothesis_weight",
-    "expected_errors",
 )
 FEATURES = (
     *PROVIDERS,
@@ -31,6 +30,7 @@ FEATURES = (
     "letter_similarity",
     "sound_similarity",
     *(f"{side}_{name}" for side in ("original", "rewrite", "gain") for name in _OF_A_TEXT),
+    *rescoring.NAMES,
 )
 
 
@@ -52,13 +52,12 @@ class Shortlister:
         groups = self._propose(request) if may_rewrite(request) else []
         if not groups:
             return Shortlist([], np.empty((0, len(FEATURES))))
-        hypotheses = weighted_hypotheses(request)
-        original = self._describe(request.text, request, hypotheses)
+        original = self._describe(request.text, request.prompt)
         rows = []
         for group in groups:
             text = group[0].text
             scores = {candidate.provider: candidate.score for candidate in reversed(group)}
-            rewrite = self._describe(text, request, hypotheses)
+            rewrite = self._describe(text, request.prompt)
             rows.append(
                 [
                     *(scores.get(provider, 0) for provider in PROVIDERS),
@@ -71,7 +70,14 @@ class Shortlister:
                     *(rewrite - original),
                 ]
             )
-        return Shortlist([group[0] for group in groups], np.array(rows, float))
+        candidates = [group[0] for group in groups]
+        outcomes = rescoring.expected_outcomes(
+            weighted_hypotheses(request),
+            [c.text for c in candidates],
+            request.prompt,
+            self._language,
+        )
+        return Shortlist(candidates, np.hstack([np.array(rows, float), outcomes]))
 
     def _propose(self, request: Request) -> list[list[Candidate]]:
         """Safe candidates, grouped by what they say."""
@@ -83,19 +89,14 @@ class Shortlister:
         groups.pop(request_key(request.text), None)
         return list(groups.values())
 
-    def _describe(
-        self, text: str, request: Request, hypotheses: list[tuple[str, float]]
-    ) -> np.ndarray:
+    def _describe(self, text: str, prompt: str | None) -> np.ndarray:
         history = self._knowledge.history_of(text)
-        errors = [(word_errors(text, heard), weight) for heard, weight in hypotheses]
         described = [
             len(words(text)),
             np.log1p(history.users),
             history.failure_rate,
             np.log1p(history.transcripts),
             *self._language.fluency(text),
-            self._language.relevance(text, request.prompt),
-            sum(weight for count, weight in errors if count == 0),
-            sum(weight * count for count, weight in errors),
+            self._language.relevance(text, prompt),
         ]
         return np.array(described, float)

@@ -11,13 +11,13 @@ from functools import cache
 import lightgbm
 import numpy as np
 
-from sayagain.rewriting.arbiter import Arbiter
+from sayagain.rewriting.arbiter import Arbiter, Trees
 from sayagain.rewriting.shortlist import FEATURES, Shortlist
 from sayagain.schema import FOLDS, Request
 from sayagain.text.distance import word_gain
 
 MIN_WINS_TO_LEARN = 15
-THRESHOLDS = np.arange(0.4, 0.99, 0.02).round(2)
+THRESHOLDS = np.arange(0.1, 0.99, 0.02).round(2)
 # Added to the losses, so that a handful of lucky wins cannot set a threshold.
 IMAGINED_LOSSES = 2
 ROUNDS = 250
@@ -65,25 +65,29 @@ class ArbiterTraining:
         """Wins and losses at each threshold, by cross-validation over the remaining folds."""
         outcomes = []
         for fold in set(range(FOLDS)) - {without_fold}:
-            arbiter = Arbiter(self._trees(frozenset({fold, without_fold})), None)
-            for example in self._examples:
-                if example.fold == fold and (best := arbiter.favourite(example.shortlist)):
-                    outcomes.append((best[1], example.gain(best[0].text)))
-        chance, gain = np.array(outcomes).reshape(-1, 2).T
+            trees = self._trees(frozenset({fold, without_fold}))
+            for example, gains in zip(self._examples, self._gains, strict=True):
+                if trees and gains and example.fold == fold:
+                    _, merits = trees.assess(example.shortlist.features)
+                    outcomes.append((merits.max(), gains[merits.argmax()]))
+        merit, gain = np.array(outcomes).reshape(-1, 2).T
         curve = []
         for threshold in THRESHOLDS.tolist():
-            wins, losses = (int((gain[chance >= threshold] == sign).sum()) for sign in (1, -1))
+            wins, losses = (int((gain[merit >= threshold] == sign).sum()) for sign in (1, -1))
             precision = round(wins / (wins + losses + IMAGINED_LOSSES), 4)
             curve.append(
                 {"threshold": threshold, "wins": wins, "losses": losses, "precision": precision}
             )
         return curve
 
-    def _fit_trees(self, without_folds: frozenset[int]) -> lightgbm.Booster | None:
+    def _fit_trees(self, without_folds: frozenset[int]) -> Trees | None:
         kept = [n for n, example in enumerate(self._examples) if example.fold not in without_folds]
-        wins = np.array([gain > 0 for n in kept for gain in self._gains[n]])
-        if wins.sum() < MIN_WINS_TO_LEARN:
+        gains = np.array([gain for n in kept for gain in self._gains[n]])
+        if (gains > 0).sum() < MIN_WINS_TO_LEARN:
             return None
         features = np.vstack([self._examples[n].shortlist.features for n in kept])
-        data = lightgbm.Dataset(features, wins, feature_name=list(FEATURES))
-        return lightgbm.train(TREES | {"seed": self._seed}, data, ROUNDS)
+        datasets = (
+            lightgbm.Dataset(features, outcomes, feature_name=list(FEATURES))
+            for outcomes in (gains > 0, gains < 0)
+        )
+        return Trees(*(lightgbm.train(TREES | {"seed": self._seed}, d, ROUNDS) for d in datasets))

@@ -8,6 +8,7 @@ from rapidfuzz.distance import Indel, Levenshtein
 from sayagain.text.normalise import request_key, words
 
 
+@lru_cache(maxsize=200_000)
 def word_errors(text: str, reference: str) -> int:
     """Word edit distance. "Check out" for "checkout" is a habit of spelling, not an error."""
     left, right = words(text), words(reference)
