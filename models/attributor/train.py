@@ -1,8 +1,10 @@
 """The train_attributor stage."""
 
+import numpy as np
 import pandas as pd
+from sklearn.metrics import roc_auc_score
 
-from sayagain.attribution.attributor import Attributor
+from sayagain.attribution.attributor import Attributor, may_be_spoken, was_misheard
 from sayagain.attribution.model import WEIGHTS, with_audio
 from sayagain.interpreter.labels import LABELLED_TURNS, signals_of
 from sayagain.logs.tables import connect, frame
@@ -38,18 +40,30 @@ def train_attributor(workspace: Workspace) -> Result:
             "transcripts": int(known.transcript.count()),
             "clips_heard": heard,
             "clips_not_heard": int(known.audio.count()) - heard,
-            "cross_validated_accuracy": _accuracy(signals, known, blamed & (known.weight > 0)),
+            **_cross_validate(signals, known),
         },
     )
 
 
-def _accuracy(signals: pd.DataFrame, known: pd.DataFrame, scored: pd.Series) -> float | None:
-    right = 0.0
-    for fold, held_out in known[scored].groupby("fold"):
-        attributor = Attributor.fit(signals[known.fold != fold], known[known.fold != fold])
-        causes = attributor.attribute(signals.loc[held_out.index], held_out).cause
-        right += held_out.weight[causes == held_out.cause].sum()
-    return round(right / known.weight[scored].sum(), 4) if scored.any() else None
+def _cross_validate(signals: pd.DataFrame, known: pd.DataFrame) -> dict[str, float]:
+    """Figures on held-out, randomly drawn annotations. Those that cannot be had are left out."""
+    guesses = [
+        Attributor.fit(signals[known.fold != fold], known[known.fold != fold]).attribute(
+            signals.loc[held_out.index], held_out
+        )
+        for fold, held_out in known[known.weight > 0].groupby("fold")
+    ]
+    if not guesses:
+        return {}
+    scored, figures = known.join(pd.concat(guesses), how="inner", rsuffix="_guessed"), {}
+    if len(blamed := scored[scored.defect & scored.cause.notna()]):
+        is_right = blamed.cause == blamed.cause_guessed
+        figures["cause_accuracy"] = np.average(is_right, weights=blamed.weight)
+    heard = scored[scored.transcript.notna() & may_be_spoken(scored)]
+    if (truth := was_misheard(heard)).nunique() == 2:
+        chance = heard.misheard_probability
+        figures["misheard_auc"] = roc_auc_score(truth, chance, sample_weight=heard.weight)
+    return {name: round(float(figure), 4) for name, figure in figures.items()}
 
 
 if __name__ == "__main__":

@@ -84,9 +84,9 @@ class Reading:
 
 
 class Interpreter:
-    def __init__(self, folder: Path, cache: Path | None = None, threads: int | None = None) -> None:
+    def __init__(self, folder: Path, cache: Path | None = None) -> None:
         self.card = Card.load(folder)
-        self.observer = Observer.load(folder, Encoder(folder / "encoder", cache, threads))
+        self.observer = Observer.load(folder, Encoder(folder / "encoder", cache))
         self._network = onnx_session(folder / "network.onnx")
         self._windows = WindowReader(folder) if self.card.model == "paper" else None
 

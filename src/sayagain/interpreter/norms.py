@@ -30,7 +30,6 @@ NAMES = (
     "request_is_rare",
     "value_missed",
     "value_in_alternatives",
-    "intent_is_unusual",
 )
 
 
@@ -40,8 +39,6 @@ class Norms:
     """Rarity, failure rate above the average, and how often the word is in an entity's value."""
     requests: dict[str, tuple[float, float]]
     """Rarity, and failure rate above the average."""
-    intents: dict[str, dict[str, float]]
-    """For each word, the share of its turns that gets each intent."""
 
     @classmethod
     def learn(cls, turns: pd.DataFrame, weak_labels: np.ndarray) -> Self:
@@ -52,19 +49,13 @@ class Norms:
                 "key": turns.text.map(request_key),
                 "word": [list(dict.fromkeys(words(text))) for text in turns.text],
                 "values": turns.entities.map(_value_words),
-                "intent": turns.intent.fillna(""),
             }
         )
         by_word = table.explode("word").dropna(subset="word")
         by_word["named"] = [w in v for w, v in zip(by_word.word, by_word["values"], strict=True)]
         known = _summarise(by_word, "word")
         known["named"] = by_word.groupby("word").named.sum() / (by_word.word.value_counts() + 1)
-
-        intents: dict[str, dict[str, float]] = defaultdict(dict)
-        shares = by_word[by_word.word.isin(known.index)].groupby("word").intent
-        for (word, intent), share in shares.value_counts(normalize=True).items():
-            intents[word][intent] = round(share, 4)
-        return cls(_rows(known), _rows(_summarise(table, "key")), dict(intents))
+        return cls(_rows(known), _rows(_summarise(table, "key")))
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -74,12 +65,12 @@ class Norms:
         write_json(path, asdict(self))
 
     def signals(self, turns: pd.DataFrame) -> pd.DataFrame:
-        fields = ("text", "intent", "entities", "asr_confidence", "asr_alternatives")
+        fields = ("text", "entities", "asr_confidence", "asr_alternatives")
         rows = [self._compare(*turn) for turn in zip(*(turns[f] for f in fields), strict=True)]
         return pd.DataFrame(rows, columns=NAMES, dtype=np.float32)
 
     def _compare(
-        self, text: str, intent: str | None, entities: Any, confidence: float, others: Any
+        self, text: str, entities: Any, confidence: float, others: Any
     ) -> tuple[float, ...]:
         heard, values = dict.fromkeys(words(text)), _value_words(entities)
         rarity, excess, _ = zip(*map(self._word, heard or [""]), strict=True)
@@ -93,9 +84,6 @@ class Norms:
                 for word in set(words(other["text"])).difference(heard, values):
                     offered[word] += weight * self._word(word)[2]
 
-        support = [
-            self.intents[word].get(intent or "", 0) for word in heard if word in self.intents
-        ]
         return (
             max(excess),
             sum(excess) / len(excess),
@@ -104,7 +92,6 @@ class Norms:
             request_rarity,
             np.nan if entities is None else missed,
             np.nan if others is None else max(offered.values(), default=0) ** 0.5,
-            1 - max(support, default=np.nan),
         )
 
     def _word(self, word: str) -> tuple[float, float, float]:

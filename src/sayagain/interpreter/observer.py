@@ -10,6 +10,7 @@ import pandas as pd
 from sayagain.interpreter.norms import Norms
 from sayagain.interpreter.prior import prior_log_odds, sigmoid
 from sayagain.interpreter.signals import Sessions, read_signals
+from sayagain.interpreter.understudy import Understudy
 from sayagain.interpreter.unprompted import FeedbackDetector
 from sayagain.text.encoder import Encoder
 
@@ -28,27 +29,32 @@ class Observer:
     encoder: Encoder
     detector: FeedbackDetector
     norms: Norms
+    understudy: Understudy
 
     @classmethod
     def learn(cls, turns: pd.DataFrame, encoder: Encoder, feedback_share: float) -> Self:
         said = encoder.encode(turns.text.tolist())
         detector = FeedbackDetector.learn(Sessions(turns), said, encoder, feedback_share)
         weak_labels = sigmoid(prior_log_odds(_observe(turns, encoder, detector).signals))
-        return cls(encoder, detector, Norms.learn(turns, weak_labels))
+        norms = Norms.learn(turns, weak_labels)
+        return cls(encoder, detector, norms, Understudy.learn(turns, weak_labels))
 
     @classmethod
     def load(cls, folder: Path, encoder: Encoder) -> Self:
         detector = FeedbackDetector.load(folder / "feedback.npz")
-        return cls(encoder, detector, Norms.load(folder / "norms.json"))
+        norms = Norms.load(folder / "norms.json")
+        return cls(encoder, detector, norms, Understudy.load(folder / "understudy.npz"))
 
     def save(self, folder: Path) -> None:
         self.detector.save(folder / "feedback.npz")
         self.norms.save(folder / "norms.json")
+        self.understudy.save(folder / "understudy.npz")
 
     def observe(self, turns: pd.DataFrame) -> Observation:
         """`turns` are whole sessions in conversation order, indexed from 0."""
         seen = _observe(turns, self.encoder, self.detector)
-        signals = pd.concat([seen.signals, self.norms.signals(turns)], axis=1)
+        learned = (self.norms.signals(turns), self.understudy.signals(turns))
+        signals = pd.concat([seen.signals, *learned], axis=1)
         return Observation(seen.sessions, signals, seen.vectors, seen.feedback)
 
 

@@ -41,8 +41,11 @@ BELIEFS = {
     "word_often_fails": Belief(3.0, "it holds a word that often fails", usual=0.1),
     "request_often_fails": Belief(2.0, "this request often fails", low="this request mostly works"),
     "request_is_rare": Belief(0.8, "hardly anyone else says this", 0.6, "it is a common request"),
-    "value_missed": Belief(2.0, "a known value was not picked up", usual=0.1),
-    "value_in_alternatives": Belief(2.0, "another hypothesis names a known value", usual=0.1),
+    "meaning_disputed": Belief(
+        3.0, "what was heard usually means something else", 0.35, "it was understood as usual"
+    ),
+    "value_missed": Belief(1.0, "a known value was not picked up", usual=0.1),
+    "value_in_alternatives": Belief(1.0, "another hypothesis names a known value", usual=0.1),
     "unprompted": Belief(-1.0, "the next remark was pleased", low="the next remark was displeased"),
     "next_agreement": Belief(-0.7, "the user agreed"),
     "next_thanks": Belief(-1.0, "the user said thanks"),

@@ -1,5 +1,6 @@
 """The small sample of turns that people have judged."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -90,9 +91,11 @@ def _parse(cells: dict[str, str] | None) -> dict[str, Any]:
 def _flag(stated: dict[str, str], name: str) -> bool | None:
     if name not in stated:
         return None
-    if stated[name] not in TRUE_WORDS + FALSE_WORDS:
+    # A spreadsheet may format 1 as 1,00 or 1.0E+00.
+    word = re.sub(r"([.,]0*)?(e[+-]?0+)?$", "", stated[name])
+    if word not in TRUE_WORDS + FALSE_WORDS:
         raise ValueError(f"{name} must be 1 or 0, yes or no, true or false.")
-    return stated[name] in TRUE_WORDS
+    return word in TRUE_WORDS
 
 
 def _probability(cell: str | None) -> float | None:

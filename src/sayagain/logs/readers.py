@@ -3,9 +3,11 @@
 A record's place is its line, or its number where the container has no lines.
 """
 
+import ast
 import gzip
 import json
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 
 import pyarrow as pa
@@ -38,30 +40,38 @@ def _read_lines(source: Source) -> Records:
 
 
 def _read_json(source: Source) -> Records:
+    """A list of turns, one indented turn, or one turn a line, whichever the file's ending."""
     with source.open() as file:
-        text = file.read()
-    try:
-        content = json.loads(text or "[]")
-    except json.JSONDecodeError as error:
-        if error.msg != "Extra data" or not text.lstrip().startswith("{"):
-            raise UserError(
-                f"{source.name}, line {error.lineno} is not valid JSON ({error.msg}). "
-                "It must hold a list of turns, or one turn on each line."
-            ) from None
+        opening = file.read(1000).lstrip()
+        is_document = opening.startswith(("[", "{\n", "{\r"))
+        text = opening + file.read() if is_document else ""
+    if not is_document:
         yield from _read_lines(source)
+        return
+    try:
+        content = json.loads(text)
+    except json.JSONDecodeError as error:
+        raise UserError(
+            f"{source.name}, line {error.lineno} is not valid JSON ({error.msg}). "
+            "It must hold a list of turns, or one turn on each line."
+        ) from None
     except RecursionError:
         raise UserError(f"{source.name} is nested too deeply to be a list of turns.") from None
-    else:
-        turns = content if isinstance(content, list) else [content]
-        yield from enumerate(map(json.dumps, turns), 1)
+    yield from enumerate(map(json.dumps, content if isinstance(content, list) else [content]), 1)
 
 
 def _read_sheet(source: Source) -> Records:
     for line, cells in read_sheet(source, "text", TURN_FIELDS):
         if cells is None:
             yield line, None
-        else:
-            yield line, json.dumps({n: cell for n, cell in cells.items() if cell or n == "text"})
+            continue
+        turn = {name: cell for name, cell in cells.items() if cell or name == "text"}
+        for name in ("entities", "asr_alternatives"):
+            # pandas writes lists as Python does.
+            if turn.get(name, "").startswith("[{'"):
+                with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+                    turn[name] = json.dumps(ast.literal_eval(turn[name]))
+        yield line, json.dumps(turn)
 
 
 def _read_parquet(source: Source) -> Records:
@@ -76,7 +86,7 @@ def _read_parquet(source: Source) -> Records:
 
 
 _READERS: dict[str | None, Callable[[Source], Records]] = {
-    "jsonl": _read_lines,
+    "jsonl": _read_json,
     "json": _read_json,
     "csv": _read_sheet,
     "parquet": _read_parquet,

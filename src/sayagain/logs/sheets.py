@@ -21,7 +21,12 @@ def read_sheet(
     with source.open() as file:
         top = list(islice(file, MAX_TITLE_ROWS + 1))
         skipped, delimiter = _find_header(source, top, required)
-        rows = csv.reader(chain(top[skipped:], file), delimiter=delimiter, strict=True)
+        rows = csv.reader(
+            chain(top[skipped:], file),
+            delimiter=delimiter,
+            skipinitialspace=f"{delimiter} " in top[skipped],
+            strict=True,
+        )
         header = next(rows)
         names = [column_name(cell) for cell in header]
         if twice := sorted({name for name in known if names.count(name) > 1}):
@@ -52,7 +57,8 @@ def column_name(cell: str) -> str:
 def _find_header(source: Source, top: list[str], required: str) -> tuple[int, str]:
     for number, line in enumerate(top):
         for delimiter in DELIMITERS:
-            if required in map(column_name, next(csv.reader([line], delimiter=delimiter), [])):
+            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+            if required in map(column_name, cells):
                 return number, delimiter
     raise UserError(
         f"{source.name} has no column named {required} in its first {MAX_TITLE_ROWS} lines. "

@@ -78,7 +78,8 @@ class Run:
             )
         if label["defects"]:
             causes = sorted(self.metrics["attribute"]["causes"].items(), key=lambda c: -c[1])
-            shares = [f"{cause} {n / label['defects']:.0%}" for cause, n in causes[:4] if n]
+            least = label["defects"] / 50
+            shares = [f"{cause} {n / label['defects']:.0%}" for cause, n in causes if n >= least]
             yield f"Main causes: {', '.join(shares)}."
 
     def _rewrites(self) -> Iterator[str]:

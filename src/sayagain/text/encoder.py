@@ -28,8 +28,7 @@ def onnx_session(path: Path) -> onnxruntime.InferenceSession:
 
 
 class Encoder:
-    def __init__(self, folder: Path, cache: Path | None = None, threads: int | None = None) -> None:
-        self._threads = threads or os.cpu_count()
+    def __init__(self, folder: Path, cache: Path | None = None) -> None:
         self._cache = VectorCache(cache, _digest(folder)) if cache else None
         self._session = onnx_session(folder / "encoder.onnx")
         self._inputs = [given.name for given in self._session.get_inputs()]
@@ -56,7 +55,7 @@ class Encoder:
         if self._cache:
             self._vectors.update(self._cache.get(new))
             new = [text for text in new if text not in self._vectors]
-        with ThreadPoolExecutor(self._threads) as pool:
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
             vectors = pool.map(self._encode_one, new)
             shown = tqdm(vectors, "Encoding", len(new), leave=False, disable=None, delay=1)
             self._vectors.update(zip(new, shown, strict=True))
