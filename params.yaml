@@ -16,7 +16,7 @@ validation:
 
 encoder:
   model: Xenova/all-MiniLM-L6-v2      # a Hugging Face repository or a folder
-  file: onnx/model_quantized.onnx
+  file: onnx/model_quantized.onnx     # its ONNX file; null converts the PyTorch model to int8
 
 interpreter:
   model: session              # session: small and fast; paper: see paper_model, and use a GPU
@@ -29,6 +29,7 @@ paper_model:
   checkpoint: FacebookAI/roberta-base
   pretraining_steps: 1000     # of masked-language modelling on the logs
   epochs: 5                   # of fine-tuning on the annotations
+  learning_rate: 0.00004
   max_tokens: 256             # in a window of five turns
 
 attribution:

@@ -45,6 +45,7 @@ class WindowNetwork(nn.Module):
         self.time_gaps = nn.Embedding(TIME_BINS, model.config.hidden_size)
         nn.init.normal_(self.time_gaps.weight, std=0.02)
         self.classifier = nn.Sequential(nn.Dropout(0.1), nn.Linear(model.config.hidden_size, 1))
+        self.learning_rate = settings.learning_rate
         self._tokens_per_text = (settings.max_tokens - 2) // (2 * len(WINDOW)) - 1
 
     def forward(self, ids: Tensor, bins: Tensor, mask: Tensor | None = None) -> Tensor:
@@ -74,7 +75,8 @@ class _WindowModule(pl.LightningModule):
         self.steps = steps
 
     def configure_optimizers(self) -> Any:
-        return decaying(torch.optim.AdamW(self.parameters(), 4e-5, fused=True), self.steps, 0.1)
+        optimizer = torch.optim.AdamW(self.parameters(), self.network.learning_rate, fused=True)
+        return decaying(optimizer, self.steps, warm_up=0.1)
 
 
 class Pretraining(_WindowModule):

@@ -22,7 +22,7 @@ from .network import Committee, SessionNetwork
 PRETRAINING_STEPS = 200
 HIDDEN_SIGNALS = 0.4
 BATCH = 128
-MIN_STEPS, MAX_STEPS, EPOCHS = 40, 1500, 15
+MIN_STEPS, MAX_STEPS, EPOCHS = 40, 600, 15
 # The weak labels of the whole log count as much as this many annotations.
 WEAK_LABEL_WEIGHT = 150
 ANNOTATED_PER_BATCH = 96
@@ -147,6 +147,5 @@ def fine_tune(
             )
 
     committee = Committee(network, FOLDS)
-    # The more annotations there are, the less the network needs holding back.
-    module = SessionModule(committee, steps, weight_decay=min(4, 600 / steps))
+    module = SessionModule(committee, steps, weight_decay=4)
     return committee, fit(module, batches(), steps, accelerator="cpu")

@@ -40,7 +40,13 @@ def train_interpreter(workspace: Workspace) -> Result:
 def train(turns: pd.DataFrame, settings: Settings, folder: Path, cache: Path | None) -> list[float]:
     """Write an interpreter to `folder`, and return the loss of each step."""
     torch.manual_seed(settings.seed)
-    encoder = Encoder.fetch(settings.encoder, folder / "encoder", cache)
+    if settings.encoder.file:
+        encoder = Encoder.fetch(settings.encoder, folder / "encoder", cache)
+    else:
+        from .encoder import export_encoder
+
+        export_encoder(settings.encoder.model, folder / "encoder")
+        encoder = Encoder(folder / "encoder", cache)
     observer = Observer.learn(turns, encoder, settings.interpreter.feedback_share)
     observer.save(folder)
     seen = observer.observe(turns)

@@ -43,7 +43,7 @@ class ValidationSettings(Section):
 
 class EncoderSettings(Section):
     model: str
-    file: str
+    file: str | None
 
 
 class InterpreterSettings(Section):
@@ -58,6 +58,7 @@ class PaperModelSettings(Section):
     checkpoint: str
     pretraining_steps: Annotated[int, Field(ge=0)]
     epochs: Count
+    learning_rate: Positive
     max_tokens: Annotated[int, Field(ge=32, le=512)]
 
 

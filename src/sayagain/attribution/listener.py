@@ -13,8 +13,8 @@ from rapidfuzz.distance import Indel
 from tqdm import tqdm
 
 from sayagain.text.distance import letter_similarity, sound_similarity
-from sayagain.text.encoder import onnx_session
 from sayagain.text.normalise import words
+from sayagain.text.runtime import onnx_session
 
 SAMPLE_RATE = 16_000
 MIN_SECONDS, MAX_SECONDS = 0.1, 30

@@ -16,7 +16,8 @@ from sayagain.interpreter.prior import prior_log_odds, sigmoid
 from sayagain.interpreter.unprompted import confidence_bins
 from sayagain.interpreter.windows import WindowReader
 from sayagain.schema import NO_FOLD
-from sayagain.text.encoder import Encoder, onnx_session
+from sayagain.text.encoder import Encoder
+from sayagain.text.runtime import onnx_session
 from sayagain.workspace import write_json
 
 FORMAT = 1
@@ -87,8 +88,8 @@ class Interpreter:
     def __init__(self, folder: Path, cache: Path | None = None) -> None:
         self.card = Card.load(folder)
         self.observer = Observer.load(folder, Encoder(folder / "encoder", cache))
-        self._network = onnx_session(folder / "network.onnx")
         self._windows = WindowReader(folder) if self.card.model == "paper" else None
+        self._network = onnx_session(folder / "network.onnx", may_use_gpu=bool(self._windows))
 
     def read(self, turns: pd.DataFrame) -> Reading:
         """A turn with an `annotated_fold` is judged by the member that never saw that fold."""

@@ -26,7 +26,8 @@ _GROUPS = {
         what time is it; play some music; turn off the lights; yes; no; okay; hello; goodbye;
         tell me more; where is my order; set an alarm; how much does it cost; next; go back;
         I need a good plumber; find the best route home; is the weather bad today; either is fine;
-        play a love song; I have a question; repeat that; what else is there; no thanks""",
+        play a love song; I have a question; repeat that; what else is there; no thanks;
+        stop; cancel; never mind; pause; I don't mind; I don't know; that's all""",
 }
 
 REMARKS = {

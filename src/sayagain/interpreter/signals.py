@@ -171,7 +171,7 @@ def _follow_up(sessions: Sessions, own: Signals, said: np.ndarray) -> Signals:
         "next_same_intent": _compare(intents, request, lambda a, b: a == b),
         "next_is_opposite": opposite,
         "said_again": np.clip((sound - 0.5) / 0.3, 0, 1) * (1 - opposite),
-        "said_again_verbatim": sound == 1,
+        "said_again_verbatim": _compare(texts, request, letter_similarity) == 1,
         "said_again_later": np.clip((np.fmax(*later) - 0.5) / 0.4, 0, 1),
         "asr_doubt_falls": own["asr_doubt"] - take(own["asr_doubt"], request),
         **{f"next_{cue}": take(own[f"says_{cue}"], following) for cue in next_says},

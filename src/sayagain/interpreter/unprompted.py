@@ -21,24 +21,30 @@ MIN_FOLLOW_UPS = 50
 # A log without any feedback has outliers too. Closer to 0 than this, a remark has no polarity.
 MIN_SATISFACTION = 0.75
 
+KERNEL_WIDTH = 0.25
+
 _STEP = 0.05
 _AXIS = np.arange(-3, 3 + _STEP / 2, _STEP)
 
 
 @dataclass(frozen=True)
 class FeedbackDetector:
-    probe: np.ndarray
-    """From a sentence vector to valence and satisfaction."""
+    remarks: np.ndarray
+    """Their sentence vectors."""
+    weights: np.ndarray
+    """Kernel ridge regression from a text's closeness to each remark to its sentiment."""
     confidence: np.ndarray
     """By source (text, measured), valence and satisfaction; NaN where nothing is unusual."""
 
     @classmethod
     def learn(cls, sessions: Sessions, said: np.ndarray, encoder: Encoder, share: float) -> Self:
-        probe = _fit_probe(encoder, said[~sessions.turns.text.duplicated().to_numpy()])
-        sentiment, source = _sentiment(sessions.turns, said, probe)
+        remarks = encoder.encode(list(REMARKS))
+        gram = _closeness(remarks, remarks) + 0.1 * np.eye(len(remarks))
+        weights = np.linalg.solve(gram, np.array(list(REMARKS.values()))).astype(np.float32)
+        sentiment, source = _sentiment(sessions.turns, _closeness(said, remarks) @ weights)
         follow_ups = (rows := _follow_ups(sessions))[rows >= 0]
         samples = (sentiment[follow_ups][source[follow_ups] == each] for each in (0, 1))
-        return cls(probe, np.stack([_tabulate_forest(sample, share) for sample in samples]))
+        return cls(remarks, weights, np.stack([_tabulate_forest(each, share) for each in samples]))
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -50,7 +56,8 @@ class FeedbackDetector:
 
     def detect(self, sessions: Sessions, said: np.ndarray) -> pd.DataFrame:
         """The feedback on each turn, which its follow-up gives."""
-        sentiment, source = _sentiment(sessions.turns, said, self.probe)
+        from_text = _closeness(said, self.remarks) @ self.weights
+        sentiment, source = _sentiment(sessions.turns, from_text)
         valence, satisfaction = sentiment.T
         confidence = self.confidence[source, _cell(valence), _cell(satisfaction)]
         confidence[abs(satisfaction) < MIN_SATISFACTION] = np.nan
@@ -77,21 +84,18 @@ def _follow_ups(sessions: Sessions) -> np.ndarray:
     return np.where(sessions.seconds_to(following) > MAX_DELAY_SECONDS, -1, following)
 
 
-def _sentiment(turns: pd.DataFrame, said: np.ndarray, probe: np.ndarray) -> tuple[np.ndarray, ...]:
+def _sentiment(turns: pd.DataFrame, from_text: np.ndarray) -> tuple[np.ndarray, ...]:
     """What the platform measured, if anything. One of its two scores can stand in for the other."""
     valence, satisfaction = turns.valence.astype(float), turns.satisfaction.astype(float)
     measured = np.c_[valence.fillna(satisfaction), satisfaction.fillna(valence)]
     is_measured = ~np.isnan(measured[:, 0])
-    sentiment = np.where(is_measured[:, None], measured, said @ probe)
+    sentiment = np.where(is_measured[:, None], measured, from_text)
     return sentiment.clip(-3, 3), is_measured.astype(int)
 
 
-def _fit_probe(encoder: Encoder, background: np.ndarray) -> np.ndarray:
-    """Ridge regression. The log's own texts, mostly plain requests, pull towards neutral."""
-    remarks, scores = encoder.encode(list(REMARKS)), np.array(list(REMARKS.values()))
-    spread = background.T @ background * (len(remarks) / max(len(background), len(remarks)))
-    gram = remarks.T @ remarks + spread + 0.3 * np.eye(encoder.width)
-    return np.linalg.solve(gram, remarks.T @ scores).astype(np.float32)
+def _closeness(vectors: np.ndarray, remarks: np.ndarray) -> np.ndarray:
+    """The kernel. It fades with distance, so a text unlike every remark comes out neutral."""
+    return np.exp((vectors @ remarks.T - 1) / KERNEL_WIDTH)
 
 
 def _tabulate_forest(sample: np.ndarray, share: float) -> np.ndarray:

@@ -9,30 +9,25 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
-import onnxruntime
 from tokenizers import Tokenizer
 from tqdm import tqdm
 
 from sayagain.settings import EncoderSettings
 from sayagain.store.vectors import VectorCache
 from sayagain.text.hub import model_file
+from sayagain.text.runtime import onnx_session
 
+MODEL_FILE, TOKENIZER_FILE = "encoder.onnx", "tokenizer.json"
 MAX_TOKENS = 48
 MAX_REMEMBERED = 300_000
-
-
-def onnx_session(path: Path) -> onnxruntime.InferenceSession:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
 
 
 class Encoder:
     def __init__(self, folder: Path, cache: Path | None = None) -> None:
         self._cache = VectorCache(cache, _digest(folder)) if cache else None
-        self._session = onnx_session(folder / "encoder.onnx")
+        self._session = onnx_session(folder / MODEL_FILE)
         self._inputs = [given.name for given in self._session.get_inputs()]
-        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER_FILE))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(MAX_TOKENS)
         self._vectors: dict[str, np.ndarray] = {}
@@ -41,8 +36,9 @@ class Encoder:
     @classmethod
     def fetch(cls, settings: EncoderSettings, folder: Path, cache: Path | None = None) -> Self:
         """Copy the model into `folder`, so that what is trained on it never needs the hub again."""
+        assert settings.file is not None
         folder.mkdir(parents=True, exist_ok=True)
-        for name, copy in ((settings.file, "encoder.onnx"), ("tokenizer.json", "tokenizer.json")):
+        for name, copy in ((settings.file, MODEL_FILE), (TOKENIZER_FILE, TOKENIZER_FILE)):
             shutil.copyfile(model_file(settings.model, name, "encoder.model"), folder / copy)
         return cls(folder, cache)
 
@@ -74,5 +70,5 @@ class Encoder:
 
 
 def _digest(folder: Path) -> bytes:
-    model = b"".join((folder / name).read_bytes() for name in ("encoder.onnx", "tokenizer.json"))
+    model = b"".join((folder / name).read_bytes() for name in (MODEL_FILE, TOKENIZER_FILE))
     return hashlib.sha256(model + str(MAX_TOKENS).encode()).digest()
