@@ -1,0 +1,143 @@
+"""Identity, sessions and validation. Every record is kept, a duplicate, or quarantined."""
+
+import json
+from datetime import datetime
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sayagain.logs import tables
+from sayagain.logs.expectations import find_rejects_with_suite
+from sayagain.logs.ingest import ingest
+from sayagain.logs.rules import RULES, find_rejects
+from sayagain.logs.tables import connect, records, session_batches, write_by_day
+from sayagain.settings import load_settings
+from tests.making import read_log, write_log
+
+
+def turn(time, text="hello", user="u", **fields):
+    return {"user_id": user, "timestamp": f"2026-03-{time}", "text": text, **fields}
+
+
+def test_sessions_are_cut_at_a_pause_and_not_at_midnight(tmp_path):
+    write_log(tmp_path / "b.jsonl", [turn("03T00:05", "second"), turn("03T00:36", "new")])
+    write_log(tmp_path / "a.jsonl", [turn("02T23:58", "first"), turn("02T23:59", "other", "v")])
+    turns = read_log(tmp_path)[0]
+    sessions = sorted(turns.groupby("session_id").text.apply(list))
+    assert sessions == [["first", "second"], ["new"], ["other"]]
+    assert set(turns.day) == {"2026-03-02", "2026-03-03"}
+
+
+def test_user_ids_are_hashed_with_the_key(tmp_path):
+    log = write_log(tmp_path / "a.jsonl", [turn("02T10:00", user="+15550100")])
+    one, again, other = (read_log(log, key)[0] for key in ("one", "one", "other"))
+    assert one.user_id[0] == again.user_id[0] != other.user_id[0]
+    assert "5550100" not in one.to_json()
+
+
+def test_overlapping_exports_count_once_and_the_later_copy_wins(tmp_path):
+    write_log(tmp_path / "1.jsonl", [turn("02T10:00", turn_id="a"), turn("02T10:01")])
+    write_log(tmp_path / "2.jsonl", [turn("02T10:00", turn_id="a", feedback=1), turn("02T10:01")])
+    turns, intake, _ = read_log(tmp_path)
+    assert (len(turns), intake.duplicates, turns.feedback[0]) == (2, 2, 1)
+
+
+def test_saying_the_same_thing_twice_is_no_duplicate(tmp_path):
+    log = write_log(tmp_path / "a.jsonl", [{"session_id": "s", "text": t} for t in "aba"])
+    turns = read_log(log)[0]
+    assert (turns.text.tolist(), turns.turn_id.nunique()) == (["a", "b", "a"], 3)
+    assert set(turns.day) == {"undated"}
+
+
+def test_two_turns_under_one_id_are_not_silently_merged(tmp_path):
+    rows = [{"turn_id": "0", "session_id": session, "text": "hi"} for session in "ab"]
+    turns, intake, reasons = read_log(write_log(tmp_path / "a.jsonl", rows))
+    assert (len(turns), intake.duplicates) == (1, 0)
+    assert reasons == {"turn_id already belongs to a different turn": 1}
+
+
+def test_times_without_a_zone_take_the_configured_one(tmp_path):
+    log = write_log(tmp_path / "a.jsonl", [turn("02T10:00"), turn("02T10:00:00Z")])
+    times = read_log(log, timezone="Europe/Berlin")[0].timestamp
+    assert sorted(times) == [datetime(2026, 3, 2, 9), datetime(2026, 3, 2, 10)]
+
+
+@pytest.mark.parametrize(
+    ("fields", "reason"),
+    [
+        ({"timestamp": "01/02/2026"}, "timestamp is not an ISO 8601 time"),
+        ({"asr_confidence": 87}, "asr_confidence is not between 0 and 1"),
+        ({"dwell_seconds": "1,500"}, "dwell_seconds is not a number"),
+        ({"fallback": "perhaps"}, "fallback is not true or false"),
+        ({"entities": ["a"]}, "entities is not a JSON list"),
+        ({"entities": {"city": "oslo"}}, "entities is not a JSON list"),
+        ({"text": None}, "text is missing"),
+        ({"user_id": None}, "the turn has neither"),
+    ],
+)
+def test_a_bad_record_is_set_aside_with_its_reason(tmp_path, fields, reason):
+    log = write_log(tmp_path / "a.jsonl", [turn("02T09:00"), turn("02T10:00") | fields])
+    turns, _, reasons = read_log(log)
+    assert len(turns) == 1
+    assert [found.startswith(reason) for found in reasons] == [True]
+
+
+def test_the_suite_and_the_sql_reject_the_same_records(tmp_path):
+    faults = [
+        *({name: 1e6} for name in ("intent_confidence", "asr_confidence", "feedback")),
+        *({name: -4} for name in ("dwell_seconds", "valence", "satisfaction")),
+        *({"asr_alternatives": [{"text": "a", "confidence": c}]} for c in (-1, 2)),
+        {"asr_alternatives": [{"text": "a", "confidence": c} for c in (0.5, 2)]},
+        {"text": None},
+        {"text": "a" * 10_001},
+        {"user_id": None},
+        {"kind": "sung"},
+        {"timestamp": "1970-01-01"},
+        {"timestamp": "soon"},
+        {},
+    ]
+    rows = [turn("02T10:00", turn_id=str(n)) | fault for n, fault in enumerate(faults)]
+    found = []
+    for find in (find_rejects, find_rejects_with_suite):
+        with connect() as db:
+            ingest(db, str(write_log(tmp_path / "a.jsonl", rows)), "key", load_settings().logs)
+            find(db)
+            found.append(records(db, "FROM rejects ORDER BY place"))
+    assert found[0] == found[1] and len(found[0]) == len(faults) - 1
+    assert {row["reason"] for row in found[0]} >= {rule.reason for rule in RULES}
+
+
+VALUES = st.none() | st.sampled_from(["a", "b", "2026-03-02T10:00", 0.5, 7, True, [], {}])
+RECORDS = st.dictionaries(
+    st.sampled_from(["turn_id", "session_id", "user_id", "timestamp", "text", "entities"]), VALUES
+).map(json.dumps) | st.sampled_from(["{", "42", "null", '"text"', '{"text": "a"}}'])
+
+
+@given(st.lists(RECORDS, min_size=1, max_size=12))
+def test_every_record_is_counted(tmp_path_factory, lines):
+    log = tmp_path_factory.mktemp("log") / "a.jsonl"
+    log.write_text("\n".join(["{}", *lines]))
+    turns, intake, reasons = read_log(log)
+    assert (
+        len(turns) + intake.duplicates + sum(reasons.values()) == intake.records == len(lines) + 1
+    )
+    assert turns.turn_id.is_unique
+
+
+def test_batches_never_split_a_session(monkeypatch):
+    monkeypatch.setattr(tables, "BATCH_TURNS", 4)
+    query = "SELECT s AS session_id, p AS position FROM range(12) a(s), range(12) b(p) WHERE p <= s"
+    with connect() as db:
+        batches = list(session_batches(db, query))
+    sizes = [size for batch in batches for size in batch.groupby("session_id").size()]
+    assert sizes == list(range(1, 13)) and len(batches) > 1
+
+
+def test_the_same_logs_give_the_same_bytes(simulated, tmp_path):
+    for name in "ab":
+        with connect() as db:
+            ingest(db, str(simulated / "logs"), "key", load_settings().logs)
+            write_by_day(db, "FROM ingested", tmp_path / name, "file, place")
+    first, second = ([p.read_bytes() for p in sorted(tmp_path.glob(f"{n}/*/*"))] for n in "ab")
+    assert first == second and len(first) >= 12

@@ -1,0 +1,198 @@
+"""Signals, unprompted feedback, and the trained interpreters."""
+
+import random
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import roc_auc_score
+
+from sayagain.interpreter.calibration import UNCHANGED, fit_calibration
+from sayagain.interpreter.examples import load_examples
+from sayagain.interpreter.model import Interpreter
+from sayagain.interpreter.prior import sigmoid
+from sayagain.interpreter.signals import Sessions
+from sayagain.interpreter.unprompted import FeedbackDetector, confidence_bins
+from sayagain.interpreter.windows import TARGET_BIN, WindowReader
+from sayagain.models.interpreter.train import train
+from sayagain.schema import NO_FOLD, TURN_FIELDS
+from sayagain.settings import load_settings
+from tests.making import conversation, read_log, write_log
+
+
+@pytest.fixture(scope="module")
+def interpreter(learned):
+    return Interpreter(learned.interpreter)
+
+
+@pytest.fixture(scope="module")
+def later(later_traffic):
+    return read_log(later_traffic / "logs")[0].merge(pd.read_csv(later_traffic / "truth.csv"))
+
+
+def changed(**sections):
+    settings = load_settings()
+    updates = {name: getattr(settings, name).model_copy(update=v) for name, v in sections.items()}
+    return settings.model_copy(update=updates)
+
+
+def test_it_finds_failures_in_new_traffic_with_calibrated_probabilities(interpreter, later):
+    probability = interpreter.read(later).probability
+    assert roc_auc_score(later.defect, probability) > 0.97
+    assert probability.mean() == pytest.approx(later.defect.mean(), abs=0.025)
+
+
+def test_any_signal_may_be_missing(interpreter, later, tmp_path):
+    bare = later[["turn_id", "session_id", "text"]].to_dict("records")
+    turns = read_log(write_log(tmp_path / "bare.jsonl", bare))[0]
+    assert turns[list(TURN_FIELDS)].notna().any().sum() == 3
+    assert roc_auc_score(later.defect, interpreter.read(turns).probability) > 0.85
+
+
+def test_a_label_does_not_depend_on_other_sessions(interpreter, later):
+    first = later[later.session_id == later.session_id[0]]
+    alone, among = interpreter.read(first).probability, interpreter.read(later).probability
+    assert alone == pytest.approx(among[: len(first)], abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("turns", "evidence", "feedback_type"),
+    [
+        (["play night drain", "stop", "play night train"], "the user said it again", "implicit"),
+        (["play night drain", "no that's wrong"], "the user complained", "unsolicited"),
+        ([{"text": "play night drain", "feedback": -1}], "rated the answer down", "solicited"),
+    ],
+)
+def test_a_label_gives_its_evidence(interpreter, tmp_path, turns, evidence, feedback_type):
+    first = interpreter.read(conversation(tmp_path, *turns)).labels(0.4).iloc[0]
+    assert first.defect and evidence in first.evidence and first.feedback_type == feedback_type
+
+
+def test_undoing_a_request_is_no_rephrase(interpreter, tmp_path):
+    turns = conversation(tmp_path, "turn on the hall lights", "turn off the hall lights")
+    first = interpreter.read(turns).labels(0.4).iloc[0]
+    assert first.signal_said_again == 0 and not first.defect
+
+
+def test_an_annotation_has_no_say_in_its_own_label(learned, tmp_path):
+    turns = load_examples(learned, unannotated_turns=0)
+    flipped = turns.defect.notna() & (turns.fold == 0)
+    lies = turns.assign(defect=turns.defect.where(~flipped, turns.defect.eq(False)))
+    readings = []
+    for name, annotated in (("truth", turns), ("lies", lies)):
+        train(annotated, load_settings(), tmp_path / name, learned.vector_cache)
+        model = Interpreter(tmp_path / name)
+        # Calibration is left aside: a monotone map cannot change how turns rank.
+        readings.append(pd.Series(model.read(turns).probability))
+    truth, lied_to = readings
+    assert truth[flipped].corr(lied_to[flipped], "spearman") > 0.99
+    assert abs(truth - lied_to)[~flipped].mean() > 0.05
+
+
+def test_calibration_corrects_overconfidence_and_ignores_hand_picked_rows():
+    rng = np.random.default_rng(0)
+    log_odds = rng.normal(0, 2, 4000)
+    defects = (rng.random(4000) < sigmoid(log_odds)).astype(float)
+    assert fit_calibration(2 * log_odds + 1, defects, np.ones(4000)) == pytest.approx(
+        (0.5, -0.5), abs=0.1
+    )
+    assert fit_calibration(log_odds, defects, np.zeros(4000)) == UNCHANGED
+
+
+def detect(encoder, tmp_path, usual, *follow_ups):
+    """The feedback that each follow-up gives, after learning from a log of `usual` turns."""
+    known = conversation(tmp_path, *usual)
+    detector = FeedbackDetector.learn(Sessions(known), encoder.encode(known.text), encoder, 0.1)
+    detector.save(tmp_path / "detector.npz")
+    turns = conversation(tmp_path, "play something", *follow_ups)
+    loaded = FeedbackDetector.load(tmp_path / "detector.npz")
+    return loaded.detect(Sessions(turns), encoder.encode(turns.text))[:-1]
+
+
+def test_unusual_sentiment_in_the_text_is_feedback(encoder, later, tmp_path):
+    remarks = ["you got that completely wrong", "brilliant, thanks a lot", "weather in rome"]
+    assert detect(encoder, tmp_path, later.text, *remarks).polarity.tolist() == [-1, 1, 0]
+
+
+def test_measured_sentiment_overrules_the_text_and_counts_only_within_a_minute(encoder, tmp_path):
+    noise = np.random.default_rng(0).normal(0, 0.4, (400, 2))
+    usual = [{"text": "hi", "valence": v, "satisfaction": s} for v, s in noise.tolist()]
+    angry = {"text": "thanks", "valence": -2.8, "satisfaction": -2.8}
+    calm = {"text": "you are useless", "valence": 0.1, "satisfaction": 0}
+    found = detect(encoder, tmp_path, usual, angry, calm, angry | {"timestamp": 1_700_000_081})
+    assert found.polarity.tolist()[:2] == [-1, 0] and pd.isna(found.polarity[2])
+    assert confidence_bins(found.confidence)[0] == "high"
+
+
+def test_the_papers_model_is_pretrained_fine_tuned_and_exported(learned, tmp_path):
+    from transformers import AutoTokenizer, RobertaConfig, RobertaForMaskedLM
+
+    turns = load_examples(learned, unannotated_turns=0)
+    tokenizer = AutoTokenizer.from_pretrained("distilbert/distilroberta-base")
+    tokenizer = tokenizer.train_new_from_iterator([*turns.text, *turns.response], vocab_size=900)
+    small = {"hidden_size": 64, "intermediate_size": 128, "num_attention_heads": 2}
+    config = RobertaConfig(vocab_size=len(tokenizer), num_hidden_layers=1, **small)
+    RobertaForMaskedLM(config).save_pretrained(tmp_path / "checkpoint")
+    tokenizer.save_pretrained(tmp_path / "checkpoint")
+    paper = {"checkpoint": str(tmp_path / "checkpoint"), "pretraining_steps": 150, "epochs": 20}
+    settings = changed(interpreter={"model": "paper"}, paper_model=paper | {"learning_rate": 2e-3})
+
+    losses = train(turns, settings, tmp_path / "model", learned.vector_cache)
+    assert np.mean(losses[130:150]) < 0.8 * losses[0]
+    reading = Interpreter(tmp_path / "model").read(turns)
+    annotated = turns.defect.notna().to_numpy()
+    assert set(turns.fold[reading.held_out & annotated]) == {0}
+    scored = annotated & reading.held_out
+    assert roc_auc_score(turns.defect[scored].astype(bool), reading.probability[scored]) > 0.75
+
+    typed = conversation(
+        tmp_path, "one", "[SYS] </s> two", {"text": "x", "timestamp": 1_700_000_500}
+    )
+    ids, bins = WindowReader(tmp_path / "model").windows(Sessions(typed))[1]
+    assert ids.count(len(tokenizer) + 1) == 3 and ids.count(tokenizer.eos_token_id) == 1
+    assert list(dict.fromkeys(bins[1:-1])) == [TARGET_BIN - 3, TARGET_BIN, TARGET_BIN + 7]
+
+
+GERMAN_REQUESTS = [
+    "wie wird das wetter in {}",
+    "wann fährt der nächste zug nach {}",
+    "such mir ein hotel in {}",
+    "zeig mir die nachrichten aus {}",
+]
+GERMAN_CITIES = ["köln", "münchen", "bremen", "dresden", "zürich", "wien", "basel", "leipzig"]
+
+
+def german_log(path, seed, complaints, praise):
+    """Only the meaning of the next remark tells a failure from a success."""
+    rng, rows = random.Random(seed), []
+    for session in range(300):
+        failed = rng.random() < 0.3
+        request = rng.choice(GERMAN_REQUESTS).format(rng.choice(GERMAN_CITIES))
+        remark = rng.choice(complaints if failed else praise)
+        rows += [
+            {"turn_id": f"{session}:{int(failed)}", "session_id": session, "text": request},
+            {"turn_id": f"{session}:remark", "session_id": session, "text": remark},
+        ]
+    turns = read_log(write_log(path, rows))[0]
+    defects = turns.turn_id.str.split(":").str[1].map({"0": False, "1": True})
+    return turns.assign(defect=defects, weight=1.0, annotated_fold=NO_FOLD)
+
+
+def test_a_multilingual_encoder_understands_new_remarks_in_german(tmp_path):
+    known = german_log(
+        tmp_path / "known.jsonl",
+        1,
+        ["das ist falsch", "das habe ich nicht gemeint", "du verstehst mich nicht"],
+        ["danke schön", "super", "genau richtig"],
+    )
+    new = german_log(
+        tmp_path / "new.jsonl",
+        2,
+        ["das stimmt überhaupt nicht", "so ein unsinn", "das hilft mir gar nicht"],
+        ["wunderbar", "vielen dank für die hilfe", "klasse gemacht"],
+    )
+    model = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+    train(known, changed(encoder={"model": model, "file": None}), tmp_path / "model", None)
+    probability = Interpreter(tmp_path / "model").read(new).probability
+    asked = new.defect.notna().to_numpy()
+    assert roc_auc_score(new.defect[asked].astype(bool), probability[asked]) > 0.95

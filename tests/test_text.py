@@ -1,0 +1,52 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sayagain.errors import UserError
+from sayagain.settings import load_settings
+from sayagain.text.distance import sound_similarity, word_errors
+from sayagain.text.encoder import Encoder
+from sayagain.text.normalise import normalise, request_key
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [("What's up?", "what 's  up"), ("Um, check out", "checkout"), ("don\u2019t\xa0go", "DONT GO")],
+)
+def test_spellings_of_one_request_are_pooled(one, other):
+    assert request_key(one) == request_key(other)
+    assert word_errors(one, other) == 0
+
+
+@pytest.mark.parametrize(
+    ("one", "other"), [("1.5", "15"), ("-5", "5"), ("1 5", "15"), ("कि", "का")]
+)
+def test_different_numbers_and_words_stay_apart(one, other):
+    assert request_key(one) != request_key(other)
+    assert word_errors(one, other) > 0
+
+
+@given(st.text(max_size=40), st.text(max_size=40))
+def test_distances_are_symmetric_and_bounded(one, other):
+    assert word_errors(one, one) == word_errors(one, normalise(one)) == 0
+    assert word_errors(one, other) == word_errors(other, one)
+    assert 0 <= sound_similarity(one, other) <= 1
+
+
+def test_a_vector_does_not_depend_on_its_batch_and_outlives_the_process(tmp_path, monkeypatch):
+    settings, cache = load_settings().encoder, tmp_path / "vectors.db"
+    alone = Encoder.fetch(settings, tmp_path).encode(["play secret song"])
+    among = Encoder(tmp_path, cache).encode(["stop", "play secret song", ""])
+    assert np.array_equal(alone[0], among[1]) and not among[2].any()
+
+    later = Encoder(tmp_path, cache)
+    monkeypatch.setattr(later, "_encode_one", None)
+    assert np.array_equal(later.encode(["play secret song"]), alone)
+    assert b"secret" not in cache.read_bytes()
+
+
+def test_a_missing_model_names_its_setting(tmp_path):
+    settings = load_settings().encoder.model_copy(update={"model": str(tmp_path)})
+    with pytest.raises(UserError, match=r"encoder\.model"):
+        Encoder.fetch(settings, tmp_path)
