@@ -1,0 +1,1 @@
+"""Measurements on public data. Each runs its baseline in the same run."""

@@ -1,0 +1,42 @@
+"""python -m benchmarks NAME --data DIR: prints a table, then the figures as one JSON line."""
+
+import argparse
+import json
+import tempfile
+from importlib import import_module
+from pathlib import Path
+
+from benchmarks.harness import Bench
+
+PARTS = {
+    "interpreter": ("defects", "speed", "satisfaction", "open_domain", "audio"),
+    "rewriting": ("rewriting",),
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("name", choices=PARTS)
+    parser.add_argument("--data", type=Path, default=Path("../shared/data"), metavar="DIR")
+    parser.add_argument("--only", metavar="PART", help="run one part of the benchmark")
+    parser.add_argument("--keep", type=Path, metavar="DIR", help="keep and reuse the workspaces")
+    options = parser.parse_args()
+    parts = [part for part in PARTS[options.name] if options.only in (None, part)]
+    if not parts:
+        parser.error(f"--only must be one of {', '.join(PARTS[options.name])}")
+    if not options.data.is_dir():
+        parser.error(f"{options.data} is not a folder; docs/benchmarks.md says what goes in it")
+
+    figures: dict[str, float] = {}
+    with tempfile.TemporaryDirectory() as scratch:
+        bench = Bench(options.data.resolve(), (options.keep or Path(scratch)).resolve())
+        bench.scratch.mkdir(parents=True, exist_ok=True)
+        for part in parts:
+            figures |= import_module(f"benchmarks.{part}").measure(bench)
+    figures = {name: round(float(figure), 4) for name, figure in figures.items()}
+    for name, figure in figures.items():
+        print(f"{name:<40}{figure:>12g}")
+    print(json.dumps(figures))
+
+
+main()

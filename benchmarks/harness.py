@@ -1,0 +1,64 @@
+"""Runs sayagain as a user does."""
+
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from ruamel.yaml import YAML
+
+from sayagain.logs.ingest import ingest
+from sayagain.logs.rules import find_rejects, split_rejects
+from sayagain.logs.tables import connect, frame
+from sayagain.settings import load_settings
+from sayagain.workspace import Workspace
+from sayagain.workspace.create import prepare_workspace
+
+# The generator has no part in labels, and takes half of a run.
+NO_GENERATOR = {"generator": {"min_pairs": 10**9}}
+
+
+@dataclass(frozen=True)
+class Bench:
+    data: Path
+    scratch: Path
+
+    def learn(self, name: str, logs: Path, annotations: Path | None, **changes: Any) -> Workspace:
+        """`changes` are sections of params.yaml."""
+        print(f"Learning {name}", file=sys.stderr)
+        workspace = prepare_workspace(self.scratch / name, str(logs), annotations)
+        params = YAML().load(workspace.params)
+        for section, values in (changes | {"interpreter": {"replace": "always"}}).items():
+            params[section].update(values)
+        YAML().dump(params, workspace.params)
+        sayagain("learn", logs, "--workspace", workspace.root)
+        return workspace
+
+    def replay(self, command: str, logs: Path, workspace: Workspace) -> pd.DataFrame:
+        out = self.scratch / f"{workspace.root.name}-{command}.parquet"
+        sayagain(command, logs, "--out", out, "--workspace", workspace.root)
+        return pd.read_parquet(out)
+
+
+def sayagain(*arguments: object) -> None:
+    command = [sys.executable, "-m", "sayagain", *map(str, arguments)]
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+
+
+def read_turns(logs: Path) -> pd.DataFrame:
+    with connect() as db:
+        ingest(db, str(logs), "benchmark", load_settings().logs)
+        find_rejects(db)
+        split_rejects(db)
+        return frame(db, "FROM turns ORDER BY session_id, position")
+
+
+def read_truth(path: Path) -> pd.DataFrame:
+    return pd.read_csv(path, keep_default_na=False, dtype=str).astype({"defect": int})
+
+
+def write_log(path: Path, turns: pd.DataFrame) -> Path:
+    turns.to_json(path, orient="records", lines=True)
+    return path
