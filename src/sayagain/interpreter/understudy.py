@@ -75,7 +75,7 @@ class Understudy:
             heard += [words(text), *(words(other["text"]) for other in others)]
             weights += hypothesis_weights(top, [other["confidence"] for other in others])
             starts.append(len(heard))
-        average = sparse.csr_array((np.float32(weights), range(len(heard)), starts))
+        average = sparse.csr_array((np.array(weights, np.float32), range(len(heard)), starts))
 
         logged = _one_hot(_concepts(turns), self.concepts).toarray()
         expected = (_one_hot(heard, self.vocabulary) @ self.weights).clip(0, 1)
