@@ -2,7 +2,7 @@
 # its tasks from it. A stage depends on its code through the fingerprint that `snapshot` writes.
 
 vars:
-  - python: env PATH=".venv/bin:$PATH" python -m
+  - python: env PATH=".sayagain-env/bin:.venv/bin:$PATH" python3 -m
 
 stages:
   snapshot:
@@ -19,7 +19,7 @@ stages:
       - artifacts/snapshot/code/pipelines.ingest
       - artifacts/snapshot/key
       - ${logs.path}
-    params: [logs]
+    params: [logs, annotations]
     outs:
       - artifacts/ingested
     metrics:
@@ -82,7 +82,6 @@ stages:
     deps:
       - artifacts/snapshot/code/pipelines.label
       - artifacts/turns
-      - artifacts/annotations.parquet
       - artifacts/interpreter
     params: [interpreter.threshold]
     outs:
@@ -100,7 +99,8 @@ stages:
       - artifacts/turns
       - artifacts/labels
       - artifacts/annotations.parquet
-    params: [attribution]
+      - ${logs.path}
+    params: [attribution, logs.path]
     outs:
       - artifacts/attributor
     metrics:
@@ -116,7 +116,8 @@ stages:
       - artifacts/annotations.parquet
       - artifacts/attributor
       - artifacts/mined/pairs.parquet
-    params: [mining.min_users]
+      - ${logs.path}
+    params: [mining.min_users, logs.path]
     outs:
       - artifacts/causes
       - artifacts/exports

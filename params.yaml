@@ -1,5 +1,5 @@
-# The settings of this workspace. A key that is left out takes its default, and an unknown key is
-# an error. `dvc repro` reruns the stages that a change affects.
+# The settings of this workspace. `dvc repro` reruns the stages that a change affects. An unknown
+# key is an error, and `sayagain learn` puts back the default of a missing one.
 
 seed: 0
 
@@ -51,7 +51,7 @@ arbiter:
   min_transcripts: 100        # with fewer, it learns from users' rephrases instead
 
 safety:
-  # No rewrite alters an entity of these types, or anything from one of these words onwards.
+  # A request with an entity of these types, or with one of these words, is never rewritten.
   protected_entities: [recipient, contact, person, email_address, phone_number, message, dictation]
   protected_words: [call, dial, text, message, email, send, pay, transfer]
 

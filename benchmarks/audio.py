@@ -82,7 +82,7 @@ def _transcribe(source: Path, folder: Path) -> dict[str, str]:
             kitchen = noise[rng.integers(len(noise) - len(samples)) :][: len(samples)]
             samples += kitchen * samples.std() / kitchen.std() / 10 ** (SIGNAL_TO_NOISE_DB / 20)
             inputs = processor(samples, sampling_rate=SAMPLE_RATE, return_tensors="pt")
-            tokens = whisper.generate(**inputs, language="en", max_new_tokens=48)
+            tokens = whisper.generate(**inputs, language="en", max_length=48)
             text = processor.batch_decode(tokens, skip_special_tokens=True)[0].strip()
         clip = Path(name).with_suffix(".wav").name
         soundfile.write(folder / clip, samples, SAMPLE_RATE, "FLOAT")

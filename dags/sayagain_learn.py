@@ -15,6 +15,7 @@ from airflow.providers.standard.operators.bash import BashOperator
 from airflow.sdk import DAG
 
 WORKSPACE = Path(os.environ.get("SAYAGAIN_WORKSPACE") or Path(__file__).resolve().parents[1])
+PATH = "$PWD/.sayagain-env/bin:$PWD/.venv/bin:$PATH"
 DOC = f"""
 Ingests and validates the logs, retrains what they affect, and releases the result if it passes the
 gate. A task whose inputs have not changed finishes at once. Hold and fail are verdicts, so the run
@@ -43,9 +44,7 @@ def ancestors(name: str, parents: dict[str, set[str]]) -> set[str]:
 def reproduce(task_id: str, target: str, description: str | None) -> BashOperator:
     return BashOperator(
         task_id=task_id,
-        bash_command=(
-            f'PATH="$PWD/.venv/bin:$PATH" exec dvc --wait-for-lock repro -s {shlex.quote(target)}'
-        ),
+        bash_command=f'PATH="{PATH}" exec dvc --wait-for-lock repro -s {shlex.quote(target)}',
         cwd=str(WORKSPACE),
         doc_md=description,
         do_xcom_push=False,

@@ -28,7 +28,8 @@ def arbiter(workspace: Workspace) -> Result:
     with connect(**{name: getattr(workspace, name) for name in tables}) as db:
         said = frame(db, "SELECT DISTINCT text, entities FROM attempts")
         protected = learn_protected_words(said, settings.safety)
-        is_english = looks_english(said.text)
+        unstated = "FROM attempts SEMI JOIN (FROM turns WHERE locale IS NULL) USING (turn_id)"
+        is_english = looks_english(frame(db, f"SELECT DISTINCT text {unstated}").text)
         knowledge = {
             fold: Knowledge.gather(db, fold, settings.mining.min_users)
             for fold in range(NO_FOLD, FOLDS)

@@ -21,6 +21,10 @@ def choose_interpreter(workspace: Workspace) -> Result:
     home, policy = workspace.current_interpreter, workspace.settings.interpreter.replace
     record = home / "choice.json"
     choice = json.loads(record.read_text()) if record.exists() else {}
+    if choice and content_name(checksums(home / choice["current"])) != choice["current"]:
+        print("The current interpreter in state/ is damaged, so the retrained one takes over.")
+        shutil.rmtree(home)
+        choice = {}
     retrained = content_name(checksums(workspace.retrained_interpreter))
 
     if choice.get("retrained") != retrained or policy == "always":

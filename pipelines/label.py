@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from sayagain.interpreter.model import WITH_ANNOTATED_FOLD, Interpreter
+from sayagain.interpreter.model import Interpreter
 from sayagain.logs.tables import connect, records, session_batches, write_batches_by_day
 from sayagain.workspace import Workspace
 from sayagain.workspace.stage import Result, run_stage
@@ -15,8 +15,8 @@ def label(workspace: Workspace) -> Result:
         labels = interpreter.read(turns).labels(workspace.settings.interpreter.threshold)
         return labels.assign(day=turns.day)
 
-    with connect(turns=workspace.turns, annotations=workspace.annotations) as db:
-        batches = session_batches(db, WITH_ANNOTATED_FOLD)
+    with connect(turns=workspace.turns) as db:
+        batches = session_batches(db, "FROM turns")
         write_batches_by_day(map(label_batch, batches), workspace.labels)
 
     rate = "round(avg(defect_probability), 4) AS defect_rate"

@@ -141,3 +141,11 @@ def test_the_same_logs_give_the_same_bytes(simulated, tmp_path):
             write_by_day(db, "FROM ingested", tmp_path / name, "file, place")
     first, second = ([p.read_bytes() for p in sorted(tmp_path.glob(f"{n}/*/*"))] for n in "ab")
     assert first == second and len(first) >= 12
+
+
+def test_brackets_in_a_path_are_no_pattern(tmp_path):
+    with connect() as db:
+        for folder in ("w[1]", "w1"):
+            tables.write_table(db, f"SELECT '{folder}' AS name", tmp_path / folder / "t.parquet")
+    with connect(found=tmp_path / "w[1]/t.parquet") as db:
+        assert records(db, "FROM found") == [{"name": "w[1]"}]

@@ -15,7 +15,7 @@ from sayagain.interpreter.signals import Sessions
 from sayagain.interpreter.unprompted import FeedbackDetector, confidence_bins
 from sayagain.interpreter.windows import TARGET_BIN, WindowReader
 from sayagain.models.interpreter.train import train
-from sayagain.schema import NO_FOLD, TURN_FIELDS
+from sayagain.schema import TURN_FIELDS
 from sayagain.settings import load_settings
 from tests.making import conversation, read_log, write_log
 
@@ -87,6 +87,13 @@ def test_an_annotation_has_no_say_in_its_own_label(learned, tmp_path):
     truth, lied_to = readings
     assert truth[flipped].corr(lied_to[flipped], "spearman") > 0.99
     assert abs(truth - lied_to)[~flipped].mean() > 0.05
+
+
+def test_an_annotation_stays_held_out_when_sessions_are_cut_anew(learned, interpreter):
+    turns = load_examples(learned, unannotated_turns=0)
+    recut = turns.assign(session_id=turns.session_id + "x", fold=(turns.fold + 1) % 5)
+    before, after = (interpreter.read(each, alone=True).probability for each in (turns, recut))
+    assert np.array_equal(before, after)
 
 
 def test_calibration_corrects_overconfidence_and_ignores_hand_picked_rows():
@@ -175,7 +182,7 @@ def german_log(path, seed, complaints, praise):
         ]
     turns = read_log(write_log(path, rows))[0]
     defects = turns.turn_id.str.split(":").str[1].map({"0": False, "1": True})
-    return turns.assign(defect=defects, weight=1.0, annotated_fold=NO_FOLD)
+    return turns.assign(defect=defects, weight=1.0)
 
 
 def test_a_multilingual_encoder_understands_new_remarks_in_german(tmp_path):

@@ -14,6 +14,7 @@ import pytest
 from sayagain.schema import CAUSES
 from sayagain.text.distance import word_gain
 from sayagain.workspace import Workspace
+from sayagain.workspace.create import prepare_workspace
 from tests.making import ROOT, read_log, run, set_params, write_log
 
 ALWAYS = {"snapshot", "choose_interpreter", "notify", "gate", "deploy"}
@@ -95,6 +96,12 @@ def test_a_worse_interpreter_does_not_replace_the_current_one(workspace):
         assert ((workspace.interpreter / "card.json").read_bytes() == current) == is_kept
 
 
+def test_a_damaged_current_interpreter_gives_way(workspace):
+    next(workspace.current_interpreter.glob("*/norms.json")).unlink()
+    assert "is damaged" in repro(workspace, "-s", "choose_interpreter")[1]
+    assert (workspace.interpreter / "norms.json").exists()
+
+
 def test_label_and_rewrite_help_on_later_traffic(learned, later_traffic, tmp_path):
     for command in ("label", "rewrite", "rewrite"):
         out = tmp_path / f"{command}.csv"
@@ -110,14 +117,15 @@ def test_label_and_rewrite_help_on_later_traffic(learned, later_traffic, tmp_pat
 
 
 def test_a_result_never_replaces_a_users_file_or_holds_a_formula(learned, tmp_path):
-    log = write_log(tmp_path / "log.jsonl", [{"turn_id": "=1+1", "session_id": 1, "text": "hi"}])
+    rows = [{"turn_id": name, "session_id": 1, "text": "hi"} for name in ("=1+1", "-Nab")]
+    log = write_log(tmp_path / "log.jsonl", rows)
     other = write_log(tmp_path / "other.jsonl", [{"text": "precious"}])
     for out in (log, other):
         before = out.read_bytes()
         refusal = run("sayagain", "label", log, "--out", out, cwd=learned.root, fails=True)
         assert "Choose another --out" in refusal and out.read_bytes() == before
     run("sayagain", "label", log, "--out", tmp_path / "out.csv", cwd=learned.root)
-    assert pd.read_csv(tmp_path / "out.csv").turn_id[0] == "'=1+1"
+    assert pd.read_csv(tmp_path / "out.csv").turn_id.tolist() == ["'=1+1", "-Nab"]
 
 
 def test_inspect_needs_no_workspace(simulated, tmp_path):
@@ -168,11 +176,16 @@ def installed(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def tiny(installed, tmp_path_factory):
-    """A run of the installed wheel on twenty turns without annotations, times or replies."""
+    """A run of the installed wheel on one user's twenty turns, inside somebody's repository."""
     folder = tmp_path_factory.mktemp("tiny")
     texts = ["play <img src=x onerror=alert(1)>", "no that's wrong", "what time is it", "", "stop"]
-    rows = [{"session_id": n // 5, "text": text} for n, text in enumerate(texts * 4)]
+    rows = [
+        {"session_id": n // 5, "user_id": "me", "text": text} for n, text in enumerate(texts * 4)
+    ]
     write_log(folder / "log.jsonl", rows)
+    subprocess.run(["git", "init", "-q", folder / "w"], check=True)
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder / "w/.venv"], check=True)
+    (folder / "w/.gitignore").write_text(".venv")
     printed = run(installed[0], "learn", "log.jsonl", "--workspace", "w", cwd=folder)
     return Workspace(folder / "w"), printed
 
@@ -181,6 +194,26 @@ def test_twenty_bare_turns_end_in_findings_and_a_hold(tiny):
     workspace, printed = tiny
     assert "The generator was not trained" in printed and "Verdict: hold" in printed
     assert str(workspace.report) in printed and status(workspace)["live"] is None
+
+
+def test_git_is_offered_no_words_and_no_key(tiny):
+    listed = subprocess.check_output(
+        ["git", "ls-files", "-o", "--exclude-standard"], cwd=tiny[0].root
+    )
+    assert set(listed.decode().split()) == {
+        *(".dvc/config", ".dvcignore", ".gitignore", "dags/sayagain_learn.py"),
+        *("data.dvc", "dvc.lock", "dvc.yaml", "params.yaml"),
+    }
+
+
+def test_learn_restores_missing_settings_and_keeps_annotations_only_for_their_logs(tmp_path):
+    workspace = prepare_workspace(tmp_path / "w", str(tmp_path / "a"), tmp_path / "a.csv")
+    workspace.params.write_text(workspace.params.read_text().replace("feedback_share", "#"))
+    for logs, sheet in (("a", tmp_path / "a.csv"), ("b", None)):
+        assert (
+            prepare_workspace(workspace.root, str(tmp_path / logs), None).annotation_sheet == sheet
+        )
+    assert "feedback_share: 0.1" in workspace.params.read_text()
 
 
 def test_a_change_of_installed_code_reruns_its_stage(installed, tiny):

@@ -144,3 +144,11 @@ def test_annotations_are_read_as_spreadsheets_save_them(tmp_path):
 def test_a_doubtful_annotation_is_refused_with_its_line(tmp_path, text, message):
     with pytest.raises(UserError, match=message):
         annotations(tmp_path, text)
+
+
+def test_a_linked_folder_is_read_and_a_loop_is_not(tmp_path):
+    write_log(tmp_path / "elsewhere/a.jsonl", TURNS[:1])
+    write_log(tmp_path / "logs/b.jsonl", TURNS[1:])
+    (tmp_path / "logs/march").symlink_to(tmp_path / "elsewhere")
+    (tmp_path / "logs/again").symlink_to(tmp_path / "logs")
+    assert read_log(tmp_path / "logs")[1].records == 2

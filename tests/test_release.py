@@ -30,7 +30,7 @@ from tests.making import set_params
 def trials(wins=0, losses=0, broken=0, turns=400):
     gains = [1] * wins + [-1] * (losses + broken)
     table = pd.DataFrame({"gain": gains + [0] * (turns - len(gains)), "weight": 1.0})
-    return table.assign(turn_id=table.index, was_right=table.index >= wins + losses)
+    return table.assign(case=table.index, was_right=table.index >= wins + losses)
 
 
 @pytest.mark.parametrize(

@@ -7,12 +7,13 @@ from hypothesis import strategies as st
 
 from sayagain.logs.tables import connect, frame, records
 from sayagain.rewriter import Rewriter
+from sayagain.rewriting.examples import TRANSCRIBED
 from sayagain.rewriting.generation import supported
 from sayagain.rewriting.graph import solve_graph
 from sayagain.rewriting.knowledge import Knowledge
 from sayagain.rewriting.mining import REQUESTS
 from sayagain.rewriting.providers import all_providers
-from sayagain.rewriting.safety import learn_protected_words, looks_english, objection
+from sayagain.rewriting.safety import learn_protected_words, looks_english, may_rewrite, objection
 from sayagain.schema import NO_FOLD, Alternative, Request
 from sayagain.settings import load_settings
 from sayagain.text.normalise import request_key
@@ -31,13 +32,22 @@ MISHEARD = {"text": "play paper votes", "asr_confidence": 0.4}
         ("wait five seconds", "wait five hours", "a number"),
         ("i want it", "i don't want it", "a negation"),
         ("turn on the fan", "turn off the fan", "a direction"),
-        ("lock the door", "unlock the door", "a direction"),
+        ("open the door", "close the door", "a direction"),
+        ("wake me at seven oclock am", "wake me at seven oclock pm", "a number"),
+        ("at seven in the morning", "at seven in the evening", "a number"),
+        ("set it to .5", "set it to 5", "a number"),
+        ("a non smoking room", "a smoking room", "a negation"),
+        ("list paid bills", "list unpaid bills", "a negation"),
+        ("keep it closed", "keep it opened", "a direction"),
+        ("log me in", "log me out", "a direction"),
+        ("right", "light", "a bare answer"),
+        ("yes thank you", "thank you", "a bare answer"),
+        ("give mom a call", "give tom a call", "a protected entity"),
         ("no", "north", "a bare answer"),
         ("west", "uh yes", "a bare answer"),
         ("call dad", "call that", "a protected entity"),
         ("tall dad", "call dad", "a protected entity"),
         ("play paper votes", "play paper boats", None),
-        ("peas call dad", "please call dad", None),
         ("time are for ten minutes", "timer for ten minutes", None),
     ],
 )
@@ -60,7 +70,7 @@ def test_protected_words_are_learned_from_the_entities_in_the_log():
 
 def test_a_log_in_another_language_is_recognised():
     assert looks_english(["play the news", "jazz", "what time is it"])
-    assert not looks_english(["spiel die nachrichten", "jazz", "wie spät ist es"])
+    assert not looks_english(["spiel die nachrichten", "mach das licht an", "hoe laat is het"])
 
 
 def mined(*stories):
@@ -152,6 +162,20 @@ def test_a_recurring_mishearing_is_rewritten_and_a_working_request_is_not(rewrit
 @pytest.mark.parametrize("fields", [{"kind": "button"}, {"kind": "event"}, {"locale": "de-DE"}])
 def test_only_english_language_is_rewritten(rewriter, fields):
     assert rewriter.decide(Request(**MISHEARD, **fields)).action == "original"
+
+
+def test_another_language_is_left_alone_without_a_locale_too(rewriter):
+    other = (Alternative("mach das licht aus", 0.5),)
+    request = Request("mach das licht an", asr_confidence=0.1, asr_alternatives=other)
+    assert not may_rewrite(request) and rewriter.decide(request).action == "original"
+
+
+def test_turns_that_worked_count_as_heard_when_only_defects_are_transcribed(learned):
+    sheet = pd.read_parquet(learned.annotations)
+    for transcripts, rows in ((sheet.transcript.where(sheet.defect), len(sheet)), (None, 0)):
+        annotations = sheet.assign(transcript=transcripts).astype({"transcript": "string"})
+        with connect(turns=learned.turns, annotations=annotations) as db:
+            assert len(records(db, TRANSCRIBED)) == rows
 
 
 def test_any_error_lets_the_original_through(rewriter, caplog):

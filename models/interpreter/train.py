@@ -54,7 +54,8 @@ def train(turns: pd.DataFrame, settings: Settings, folder: Path, cache: Path | N
         members, losses = _train_paper_model(seen, settings.paper_model, folder)
     else:
         members, losses = _train_session_model(seen, folder)
-    Card(settings.interpreter.model, list(seen.signals), members).save(folder)
+    folds = turns[turns.defect.notna()].set_index("turn_id").fold.to_dict()
+    Card(settings.interpreter.model, list(seen.signals), members, folds).save(folder)
     return losses
 
 

@@ -131,7 +131,8 @@ class Settings(Section):
 
 
 def load_settings(path: Path = DEFAULTS) -> Settings:
-    merged = _read(DEFAULTS)
+    # The shipped annotations belong to the shipped sample, and to no other logs.
+    merged = _read(DEFAULTS) | {"annotations": {"path": None}}
     for name, given in _read(path).items():
         both_sections = isinstance(given, dict) and isinstance(merged.get(name), dict)
         merged[name] = merged[name] | given if both_sections else given

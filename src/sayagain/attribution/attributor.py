@@ -1,6 +1,7 @@
 """Two models: whether the recogniser heard what was said, and which component is to blame."""
 
 import json
+from collections import Counter
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Self
@@ -10,6 +11,7 @@ import pandas as pd
 
 from sayagain.attribution.linear import Beliefs, Classifier
 from sayagain.text.distance import word_errors
+from sayagain.text.normalise import words
 from sayagain.workspace import write_json
 
 HEARING: Beliefs = {
@@ -41,6 +43,8 @@ BLAME: Beliefs = {
 ACOUSTIC = ["asr", "wake_word", "speaker"]
 # A cause that is less likely than this is not named.
 MIN_PROBABILITY = 0.5
+MAX_WORDS, MIN_WORD_USES = 200, 5
+_WORD = "says "
 
 
 @dataclass(frozen=True)
@@ -53,7 +57,9 @@ class Attributor:
         """`known` holds the same rows: the turn, and its `defect`, `cause` and `transcript`."""
         heard = known[known.transcript.notna() & may_be_spoken(known)]
         answers = was_misheard(heard).map({True: "misheard", False: "heard"})
-        hearing = Classifier.fit(HEARING, signals.loc[heard.index], answers)
+        hearing = Classifier.fit(
+            HEARING, _with_words(signals, heard, _common_words(heard)), answers
+        )
         blamed = known[known.defect.astype(bool) & known.cause.notna()]
         inputs = signals.assign(misheard=_misheard(hearing, signals, known))
         return cls(hearing, Classifier.fit(BLAME, inputs.loc[blamed.index], blamed.cause))
@@ -97,4 +103,18 @@ def was_misheard(known: pd.DataFrame) -> pd.Series:
 
 
 def _misheard(hearing: Classifier, signals: pd.DataFrame, turns: pd.DataFrame) -> pd.Series:
-    return hearing.predict(signals).misheard.where(may_be_spoken(turns), 0.0)
+    vocabulary = [name for name in hearing.standard if name.startswith(_WORD)]
+    chances = hearing.predict(_with_words(signals, turns, vocabulary))
+    return chances.misheard.where(may_be_spoken(turns), 0.0)
+
+
+def _common_words(turns: pd.DataFrame) -> list[str]:
+    uses = Counter(_WORD + word for text in turns.text for word in sorted(set(words(text))))
+    return [word for word, count in uses.most_common(MAX_WORDS) if count >= MIN_WORD_USES]
+
+
+def _with_words(signals: pd.DataFrame, turns: pd.DataFrame, vocabulary: list[str]) -> pd.DataFrame:
+    """The signals of these turns, and which words they hold: a recogniser repeats its mistakes."""
+    said = [{_WORD + word for word in words(text)} for text in turns.text]
+    holds = [[word in each for word in vocabulary] for each in said]
+    return signals.reindex(turns.index).join(pd.DataFrame(holds, turns.index, vocabulary, float))

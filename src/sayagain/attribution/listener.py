@@ -6,6 +6,7 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import inflect
 import numpy as np
 import pandas as pd
 import soundfile
@@ -30,6 +31,8 @@ NAMES = (
     "audio_seconds",
 )
 
+_SPELLER = inflect.engine()
+
 
 class Listener:
     def __init__(self, folder: Path) -> None:
@@ -50,6 +53,8 @@ class Listener:
         samples = read_audio(path)
         if samples is None:
             return (np.nan,) * len(NAMES)
+        # wav2vec 2.0 writes letters only.
+        text = re.sub(r"\d{1,9}", lambda digits: f" {_SPELLER.number_to_words(digits[0])} ", text)
         samples = (samples - samples.mean()) / (samples.std() + 1e-7)
         scores = self._session.run(None, {"samples": samples[None]})[0][0]
         best = scores.argmax(axis=1)
@@ -114,5 +119,5 @@ def frame_misfit(scores: np.ndarray, letters: list[int]) -> np.ndarray:
 def _worst_word(text: str, mine: str) -> float:
     """The likeness of the word that has least in common with anything that wav2vec 2.0 heard."""
     heard = words(mine) or ("",)
-    spoken = [word for word in words(text) if len(word) > 2 and not re.search(r"\d", word)]
+    spoken = [word for word in words(text) if len(word) > 2]
     return min((max(Indel.normalized_similarity(w, h) for h in heard) for w in spoken), default=1)

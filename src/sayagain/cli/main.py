@@ -31,7 +31,7 @@ def learn(
     logs: Logs,
     annotations: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="A CSV of judged turns. The workspace remembers it."),
+        typer.Option(metavar="FILE", help="A CSV of judged turns. Remembered for these logs."),
     ] = None,
     workspace: Folder = Path(),
 ) -> None:

@@ -1,5 +1,6 @@
 """The table that a command writes for each turn."""
 
+import glob
 import tempfile
 from collections.abc import Iterable
 from pathlib import Path
@@ -13,6 +14,8 @@ from sayagain.logs.tables import connect, gather, value
 FORMATS = {".csv": "CSV", ".jsonl": "JSON", ".parquet": "PARQUET"}
 # A spreadsheet would run such a cell as a formula. An apostrophe in front makes it text.
 _FORMULA = r"^[=+\-@\t\r]"
+# An id such as -Nabc can call nothing, and must stay as given to join with the log.
+_PLAIN_ID = r"[+\-@][\w.:\-]*"
 
 
 class ResultFile:
@@ -51,15 +54,16 @@ class ResultFile:
             return name
         if kind == "BOOLEAN":
             return f"{name}::INTEGER AS {name}"
-        # A plain number, such as the id -42, is no formula.
-        is_formula = f"regexp_matches({name}, '{_FORMULA}') AND try_cast({name} AS DOUBLE) IS NULL"
+        is_formula = f"regexp_matches({name}, '{_FORMULA}')"
+        if name == "turn_id":
+            is_formula += f" AND NOT regexp_full_match({name}, '{_PLAIN_ID}')"
         return f"CASE WHEN {is_formula} THEN '''' || {name} ELSE {name} END AS {name}"
 
     def _is_an_earlier_result(self) -> bool:
         with connect() as db:
             read = f"FROM read_{self._format}(?) LIMIT 0"
             try:
-                found = db.sql(read, params=[str(self._path)]).columns
+                found = db.sql(read, params=[glob.escape(str(self._path))]).columns
                 return found == self._columns or not self._path.stat().st_size
             except duckdb.Error:
                 return False

@@ -15,18 +15,11 @@ from sayagain.interpreter.observer import Observation, Observer
 from sayagain.interpreter.prior import prior_log_odds, sigmoid
 from sayagain.interpreter.unprompted import confidence_bins
 from sayagain.interpreter.windows import WindowReader
-from sayagain.schema import NO_FOLD
 from sayagain.text.encoder import Encoder
 from sayagain.text.runtime import onnx_session
 from sayagain.workspace import write_json
 
 FORMAT = 1
-
-# Turns with `annotated_fold`, which is set for every turn of a session that has an annotation.
-WITH_ANNOTATED_FOLD = f"""
-    SELECT turns.*, CASE WHEN session_id IN (SELECT session_id FROM annotations)
-                         THEN fold ELSE {NO_FOLD} END AS annotated_fold
-    FROM turns"""
 
 
 @dataclass(frozen=True)
@@ -45,6 +38,8 @@ class Card:
     model: Literal["session", "paper"]
     signals: list[str]
     members: list[Member]
+    folds: dict[str, int]
+    """The fold that each annotated turn had in training. Sessions may be cut anew since."""
     format: int = FORMAT
 
     @classmethod
@@ -91,16 +86,22 @@ class Interpreter:
         self._windows = WindowReader(folder) if self.card.model == "paper" else None
         self._network = onnx_session(folder / "network.onnx", may_use_gpu=bool(self._windows))
 
-    def read(self, turns: pd.DataFrame) -> Reading:
-        """A turn with an `annotated_fold` is judged by the member that never saw that fold."""
+    def read(self, turns: pd.DataFrame, alone: bool = False) -> Reading:
+        """A session with an annotation from training is judged by the member that never saw it.
+
+        Any other gets the mean of all members or, if `alone`, the member of its fold.
+        """
         seen = self.observer.observe(turns)
         slopes, intercepts = np.array([member.calibration for member in self.card.members]).T
         log_odds = self._log_odds(seen) * slopes + intercepts
-        fold = np.asarray(turns.get("annotated_fold", np.full(len(turns), NO_FOLD)))
+
+        trained = turns.turn_id.map(self.card.folds).astype(float)
+        trained = trained.fillna(trained.groupby(turns.session_id).transform("first"))
+        fold = (trained.fillna(turns.fold) if alone else trained).to_numpy()
         unseen = fold[:, None] == [member.held_out_fold for member in self.card.members]
         voters = np.where(unseen.any(axis=1, keepdims=True), unseen, True)
         probability = sigmoid(log_odds).mean(axis=1, where=voters)
-        return Reading(seen, probability, held_out=unseen.any(axis=1) | (fold == NO_FOLD))
+        return Reading(seen, probability, held_out=unseen.any(axis=1) | trained.isna().to_numpy())
 
     def _log_odds(self, seen: Observation) -> np.ndarray:
         if self._windows:

@@ -54,7 +54,8 @@ class Norms:
         by_word = table.explode("word").dropna(subset="word")
         by_word["named"] = [w in v for w, v in zip(by_word.word, by_word["values"], strict=True)]
         known = _summarise(by_word, "word")
-        known["named"] = by_word.groupby("word").named.sum() / (by_word.word.value_counts() + 1)
+        named = by_word.groupby("word").named.sum() / (by_word.word.value_counts() + 1)
+        known["named"] = named.reindex(known.index)
         return cls(_rows(known), _rows(_summarise(table, "key")))
 
     @classmethod

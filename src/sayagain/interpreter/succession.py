@@ -22,11 +22,11 @@ class Comparison:
 def compare(current: Interpreter, retrained: Interpreter, turns: pd.DataFrame) -> Comparison | None:
     """None if too few annotations can tell. `turns` are whole annotated sessions.
 
-    Folds are permanent, so each model has a member that never saw a given annotation, however old.
+    Each turn is judged by one member of each model: one that never saw its annotation.
     """
     if (turns.weight > 0).sum() < MIN_ANNOTATIONS:
         return None
-    readings = [current.read(turns), retrained.read(turns)]
+    readings = [model.read(turns, alone=True) for model in (current, retrained)]
     fair = (turns.weight > 0).to_numpy() & readings[0].held_out & readings[1].held_out
     if fair.sum() < MIN_ANNOTATIONS:
         return None

@@ -57,8 +57,10 @@ def find_sources(location: str, exclude: Path | None = None) -> Iterator[list[So
         if not root.exists():
             raise UserError(f"{location} does not exist. Name a log file or a folder of them.")
         if root.is_dir():
-            found = [Source(path, str(path.relative_to(root))) for path in sorted(root.rglob("*"))]
-            found = [source for source in found if _is_visible_file(source, exclude)]
+            found = [Source(path, str(path.relative_to(root))) for path in sorted(_walk(root))]
+            found = [
+                each for each in found if each.path.resolve() != (exclude and exclude.resolve())
+            ]
         else:
             found = [Source(root, root.name)]
         if not any(source.container for source in found):
@@ -66,10 +68,12 @@ def find_sources(location: str, exclude: Path | None = None) -> Iterator[list[So
         yield found
 
 
-def _is_visible_file(source: Source, exclude: Path | None) -> bool:
-    hidden = any(part.startswith(".") for part in Path(source.name).parts)
-    excluded = exclude is not None and source.path.resolve() == exclude.resolve()
-    return source.path.is_file() and not hidden and not excluded
+def _walk(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
+    """Follows links to folders, except one that leads back to where it came from."""
+    if (real := folder.resolve()) not in above:
+        for path in folder.iterdir():
+            if not path.name.startswith("."):
+                yield from _walk(path, above | {real}) if path.is_dir() else [path]
 
 
 def _download(url: str, scratch: Path) -> Path:

@@ -1,5 +1,6 @@
 """Parquet tables, read and written through DuckDB."""
 
+import glob
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -31,7 +32,9 @@ def connect(**tables: Path | pd.DataFrame) -> Iterator[Connection]:
                 db.register(name, table)
             else:
                 files = sorted(table.glob("day=*/*.parquet")) if table.is_dir() else [table]
-                db.read_parquet(list(map(str, files)), hive_partitioning=False).create_view(name)
+                # DuckDB takes every path as a pattern.
+                exact = [glob.escape(str(file)) for file in files]
+                db.read_parquet(exact, hive_partitioning=False).create_view(name)
         yield db
 
 

@@ -57,7 +57,7 @@ def _check_breakage(right: pd.DataFrame, settings: GateSettings) -> Check:
 
 
 def _check_against_live(trials: pd.DataFrame, live: pd.DataFrame, settings: GateSettings) -> Check:
-    both = trials.merge(live[["turn_id", "gain"]], on="turn_id", suffixes=("", "_live"))
+    both = trials.merge(live[["case", "gain"]], on="case", suffixes=("", "_live"))
     change = both.gain - both.gain_live
     is_worse = _direction(change, both.weight, settings.significance) < 0
     reason = f"better on {(change > 0).sum():,} turns and worse on {(change < 0).sum():,}"

@@ -8,9 +8,10 @@ import pandas as pd
 from sayagain.bundle import Bundle
 from sayagain.rewriter import Rewriter
 from sayagain.rewriting.requests import to_request
+from sayagain.store.folders import content_name
 from sayagain.text.distance import word_errors, word_gain
 
-COLUMNS = {"turn_id": "string", "weight": float, "was_right": bool, "gain": int}
+COLUMNS = {"case": "string", "weight": float, "was_right": bool, "gain": int}
 
 
 def run_trials(
@@ -22,15 +23,20 @@ def run_trials(
         heard, meant = row["text"], row["meant"]
         served = rewriter_for(row["fold"]).decide(to_request(row)).text
         was_right = word_errors(heard, meant) == 0
-        trials.append((row["turn_id"], row["weight"], was_right, word_gain(heard, served, meant)))
+        trials.append((_case(row), row["weight"], was_right, word_gain(heard, served, meant)))
     return pd.DataFrame(trials, columns=list(COLUMNS)).astype(COLUMNS)
 
 
 def trials_of(release: Bundle, rows: list[dict[str, Any]]) -> pd.DataFrame:
     """A release on today's transcripts. For those that it learned from, its own trials stand."""
     stored = pd.read_parquet(release.trials)
-    tried = set(stored.turn_id)
-    if not (fresh := [row for row in rows if row["turn_id"] not in tried]):
+    tried = set(stored.case)
+    if not (fresh := [row for row in rows if _case(row) not in tried]):
         return stored
     rewriter = Rewriter.load(release.rewriter)
     return pd.concat([stored, run_trials(fresh, lambda _: rewriter)])
+
+
+def _case(row: dict[str, Any]) -> str:
+    """A corrected transcript, or another log's turn under the same id, is a new case."""
+    return content_name((row["turn_id"], row["text"], row["meant"]))

@@ -7,10 +7,14 @@ from sayagain.rewriting.requests import AS_REQUESTS
 
 MAX_GUESSED = 4000
 
+# Annotators often transcribe only what went wrong. Their other turns count as heard correctly, or
+# nothing would show what a rewrite breaks.
 TRANSCRIBED = f"""
-    SELECT requests.*, transcript AS meant, fold, weight
+    WITH habit AS (SELECT 2 * count(transcript) > count(*) FROM annotations WHERE defect)
+    SELECT requests.*, fold, weight,
+           coalesce(transcript, CASE WHEN NOT defect AND (FROM habit) THEN text END) AS meant
     FROM ({AS_REQUESTS}) requests JOIN annotations USING (turn_id)
-    WHERE transcript IS NOT NULL ORDER BY turn_id"""
+    WHERE meant IS NOT NULL ORDER BY turn_id"""
 
 # A turn that was not rephrased counts as meant the way that it was heard. That is often untrue,
 # and makes the arbiter careful. Each user has one say on each request.

@@ -1,5 +1,6 @@
 """What no automatic rewrite may change, whatever the evidence."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable
 from itertools import pairwise
@@ -13,24 +14,28 @@ from sayagain.text.normalise import words
 
 # Longer than this, a text is dictation or a document, not a request.
 MAX_REQUEST_LENGTH = 300
-# A word guards what follows it once this share of its uses come with a protected entity.
+# A word guards its request once this share of its uses come with a protected entity.
 MIN_PROTECTED_SHARE = 0.4
-MIN_ENGLISH_SHARE = 0.25
+MIN_ENGLISH_SHARE = 0.1
+
+# "Lock" and "enable", and also "locked" and "enabling".
+_STEMS = "|".join(word.removesuffix("e") for word in english.DIRECTIONS if len(word) > 3)
+_INFLECTED_DIRECTION = re.compile(f"{'|'.join(english.DIRECTIONS)}|({_STEMS})(e?s|p?ed|p?ing)")
 
 
 def may_rewrite(request: Request) -> bool:
     """The rules below know English only, so other languages are left alone."""
     return (
         request.kind in LANGUAGE_KINDS
-        and (request.locale or "en").lower().startswith("en")
+        and _is_english(request)
         and len(request.text) <= MAX_REQUEST_LENGTH
         and bool(words(request.text))
     )
 
 
 def looks_english(texts: Collection[str]) -> bool:
-    """For logs that state no locale."""
-    english_texts = sum(not english.COMMON_WORDS.isdisjoint(words(text)) for text in texts)
+    """For the turns of a log that state no locale."""
+    english_texts = sum(not english.ONLY_ENGLISH.isdisjoint(words(text)) for text in texts)
     return english_texts >= MIN_ENGLISH_SHARE * len(texts)
 
 
@@ -41,11 +46,12 @@ def objection(original: str, rewrite: str, protected: frozenset[str]) -> str | N
         return "a bare answer"
     if _numbers(before) != _numbers(after):
         return "a number"
-    if _among(before, english.NEGATIONS) != _among(after, english.NEGATIONS):
+    negations = [_among(said, english.NEGATIONS) for said in (before, after)]
+    if negations[0] != negations[1] or _negates(before, after) or _negates(after, before):
         return "a negation"
-    if _among(before, english.DIRECTIONS) != _among(after, english.DIRECTIONS):
+    if _directions(before) != _directions(after):
         return "a direction"
-    if _protected_part(before, protected) != _protected_part(after, protected):
+    if not protected.isdisjoint(before + after):
         return "a protected entity"
     return None
 
@@ -68,24 +74,36 @@ def learn_protected_words(turns: pd.DataFrame, settings: SafetySettings) -> froz
     return frozenset(learned).union(*map(words, settings.protected_words))
 
 
+def _is_english(request: Request) -> bool:
+    if request.locale:
+        return request.locale.lower().startswith("en")
+    return english.NOT_ENGLISH.isdisjoint(words(request.text))
+
+
 def _is_bare_answer(said: tuple[str, ...]) -> bool:
-    answers = _among(said, english.ANSWERS)
-    return bool(answers) and len(said) - len(answers) <= 1
+    others = [word for word in said if word not in english.ANSWERS | english.COURTESIES]
+    return bool(_among(said, english.ANSWERS)) and len(others) <= 1
 
 
 def _numbers(said: tuple[str, ...]) -> list[str]:
-    found, follows_number = [], False
-    for word in said:
-        is_number = word in english.NUMBERS or any(map(str.isnumeric, word))
-        if is_number or (follows_number and word in english.UNITS):
-            found.append(word)
-        follows_number = is_number
-    return found
+    """Each number with the word after it, which may be its unit, and any part of the day."""
+    found = [
+        f"{word} {following}"
+        for word, following in pairwise((*said, ""))
+        if word in english.NUMBERS or any(map(str.isnumeric, word))
+    ]
+    return found and found + _among(said, english.DAY_PARTS)
+
+
+def _negates(said: tuple[str, ...], other: tuple[str, ...]) -> bool:
+    """Whether `other` has "unpaid" where `said` has "paid"."""
+    dropped, added = set(said).difference(other), set(other).difference(said)
+    return any(prefix + word in added for word in dropped for prefix in english.NEGATING_PREFIXES)
+
+
+def _directions(said: tuple[str, ...]) -> list[str]:
+    return [word for word in said if _INFLECTED_DIRECTION.fullmatch(word)]
 
 
 def _among(said: Iterable[str], vocabulary: frozenset[str]) -> list[str]:
     return [word for word in said if word in vocabulary]
-
-
-def _protected_part(said: tuple[str, ...], protected: frozenset[str]) -> tuple[str, ...]:
-    return next((said[place:] for place, word in enumerate(said) if word in protected), ())

@@ -15,22 +15,29 @@ NUMBERS = _set(
     "nineteenth twentieth thirtieth half quarter dozen once twice double triple minus negative "
     "noon midnight"
 )
-# These belong to the number that they follow.
-UNITS = _set("am pm a p point percent seconds minute minutes hour hours day days week weeks")
+DAY_PARTS = _set("am pm m morning afternoon evening night tonight")
 NEGATIONS = _set(
-    "no not nt never none nothing nobody nowhere neither nor without cannot cant wont dont doesnt "
-    "didnt isnt arent wasnt werent hasnt havent hadnt wouldnt couldnt shouldnt mustnt aint"
+    "no not nt non never none nothing nobody nowhere neither nor without cannot cant wont dont "
+    "doesnt didnt isnt arent wasnt werent hasnt havent hadnt wouldnt couldnt shouldnt mustnt aint"
 )
 DIRECTIONS = _set(
     "on off up down open close shut lock unlock start stop enable disable activate deactivate arm "
     "disarm mute unmute increase decrease raise lower higher louder quieter brighter dimmer "
     "brighten dim warmer cooler forward backward add remove delete buy sell accept reject decline "
-    "subscribe unsubscribe connect disconnect"
+    "subscribe unsubscribe connect disconnect out left right more less hotter colder faster "
+    "slower bigger smaller earlier later next previous before after above below pause resume "
+    "allow deny block approve deposit withdraw import export show hide"
 )
-ANSWERS = _set("yes yeah yea yep yup sure correct no nope nah")
-COMMON_WORDS = _set(
-    "the an is are what whats how when where you my it to of and for with please can play turn "
-    "set want yes thank thanks"
+ANSWERS = _set("yes yeah yea yep yup sure correct right okay alright exactly no nope nah")
+COURTESIES = _set("please thank thanks you")
+NEGATING_PREFIXES = ("un", "non", "dis", "de", "in")
+ONLY_ENGLISH = _set(
+    "the what whats how when where you your it and with please turn yes thank thanks something"
+)
+# Frequent words of other languages in Latin script that English requests hardly ever hold.
+NOT_ENGLISH = _set(
+    "das der und nicht ein eine mach bitte ich ist aus het een niet aan uit doe zet les une est "
+    "pas dans pour je el los las una que por para luz il di che della não uma"
 )
 
 STOP = re.compile(

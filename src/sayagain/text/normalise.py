@@ -8,8 +8,8 @@ FILLERS = frozenset({"uh", "uhm", "um", "umh", "umm", "ah", "er", "erm", "hm", "
 
 # Tokenising recognisers write "what 's" and "do n't".
 _DETACHED_ENDING = re.compile(r" (?=(?:'(?:s|d|m|ll|ve|re)|n't)\b)")
-# A sign or separator that touches digits is part of the number: -5, 1.5, 7:30.
-_WORD = re.compile(r"(?:(?<!\w)-(?=\d))?(?:[^\W_]|(?<=\d)[.,:/](?=\d)|[^\x00-\x7f\s])+")
+# A sign or separator that touches digits is part of the number: -5, .5, 1.5, 7:30.
+_WORD = re.compile(r"(?:(?<![\w.])-?\.?(?=\d))?(?:[^\W_]|(?<=\d)[.,:/](?=\d)|[^\x00-\x7f\s])+")
 _SPELLINGS = {"ok": "okay"}
 
 

@@ -12,15 +12,21 @@ from sayagain.workspace import Workspace
 TEMPLATE = DEFAULTS.parent
 SEEDS = {
     ".dvc/config": "[core]\n    no_scm = true\n    analytics = false\n    check_update = false\n",
-    ".dvcignore": "/.venv\n/.cache\n/state\n",
-    ".gitignore": "/data/\n/artifacts/\n/reports/\n/state/\n/.cache/\n/.venv\n"
-    "/.dvc/cache/\n/.dvc/tmp/\n/.dvc/config.local\n",
     "data.dvc": "outs:\n- path: data\n  hash: md5\n  cache: false\n",
+}
+ENVIRONMENT = ".sayagain-env"
+_PRIVATE = ("/state", "/.cache", f"/{ENVIRONMENT}")
+IGNORED = {
+    ".dvcignore": _PRIVATE,
+    ".gitignore": (
+        *("/data", "/artifacts", "/reports", "/dvc_plots", *_PRIVATE),
+        *("/.dvc/cache", "/.dvc/tmp", "/.dvc/config.local"),
+    ),
 }
 
 
 def prepare_workspace(folder: Path, logs: str, annotations: Path | None) -> Workspace:
-    """Without `annotations`, an existing workspace keeps the ones that it has."""
+    """Without `annotations`, an existing workspace keeps those that it has for these logs."""
     workspace = Workspace(folder.resolve())
     check_inputs_are_safe(workspace, logs, str(annotations.resolve()) if annotations else None)
     is_new = not workspace.exists()
@@ -34,6 +40,8 @@ def prepare_workspace(folder: Path, logs: str, annotations: Path | None) -> Work
         if not (path := workspace.root / name).exists():
             path.parent.mkdir(exist_ok=True)
             path.write_text(content)
+    for name, patterns in IGNORED.items():
+        _ignore(workspace.root / name, patterns)
     _link_environment(workspace)
     _write_params(workspace, logs, annotations, is_new)
     for shipped in [*TEMPLATE.glob("dags/*.py"), TEMPLATE / "dvc.yaml"]:
@@ -63,14 +71,22 @@ def _refuse_to_take_over(workspace: Workspace) -> None:
         )
 
 
+def _ignore(path: Path, patterns: tuple[str, ...]) -> None:
+    """The folder may be somebody's repository already, with ignore files of its own."""
+    present = (
+        {line.rstrip("/*") for line in path.read_text().splitlines()} if path.exists() else set()
+    )
+    if missing := [pattern for pattern in patterns if pattern not in present]:
+        with path.open("a") as file:
+            file.write("\n".join(["", "# sayagain: users' words, and secrets", *missing, ""]))
+
+
 def _link_environment(workspace: Workspace) -> None:
-    """Stages look in .venv first, so `dvc repro` and Airflow work without an active environment."""
-    link = workspace.root / ".venv"
-    if sys.prefix != sys.base_prefix and link.resolve() != Path(sys.prefix).resolve():
-        if link.is_symlink():
-            link.unlink()
-        if not link.exists():
-            link.symlink_to(sys.prefix)
+    """Stages look here first, so `dvc repro` and Airflow work without an active environment."""
+    link = workspace.root / ENVIRONMENT
+    if link.resolve() != Path(sys.prefix).resolve():
+        link.unlink(missing_ok=True)
+        link.symlink_to(sys.prefix)
 
 
 def _write_params(workspace: Workspace, logs: str, annotations: Path | None, is_new: bool) -> None:
@@ -80,12 +96,22 @@ def _write_params(workspace: Workspace, logs: str, annotations: Path | None, is_
         type(None), lambda writer, _: writer.represent_scalar("tag:yaml.org,2002:null", "null")
     )
     defaults = yaml.load(DEFAULTS)
+    defaults["annotations"]["path"] = None
     params = defaults if is_new else yaml.load(workspace.params)
+    # DVC needs every key that a stage tracks, and an upgrade may add some.
     for name, section in defaults.items():
-        params.setdefault(name, section)
-    params["logs"]["path"] = _as_setting(workspace, logs)
-    if annotations or is_new:
-        params["annotations"]["path"] = annotations and _as_setting(workspace, str(annotations))
+        if isinstance(params.setdefault(name, section), dict):
+            for key, default in section.items():
+                params[name].setdefault(key, default)
+
+    location, sheet = _as_setting(workspace, logs), params["annotations"]
+    if annotations:
+        sheet["path"] = _as_setting(workspace, str(annotations))
+    elif sheet["path"] and location != params["logs"]["path"]:
+        # Ids such as 1, 2, 3 would attach them to unrelated turns.
+        print(f"These are other logs, so {sheet['path']} is no longer used.", file=sys.stderr)
+        sheet["path"] = None
+    params["logs"]["path"] = location
     draft = workspace.params.with_suffix(".draft")
     yaml.dump(params, draft)
     draft.replace(workspace.params)
