@@ -1,4 +1,4 @@
-"""Three classes of satisfaction on USS, with the interpreter's own signals and network.
+"""Three classes of satisfaction on USS, with the interpreter's own signals, network and trees.
 
 Each row is a dialogue up to the rated turn. As in the published results, nothing later is seen.
 """
@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import torch
+from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score
 
@@ -23,13 +24,13 @@ from sayagain.text.encoder import Encoder
 CLASSES = 3
 
 
-def measure(bench: Bench, part: str = "test") -> dict[str, float]:
+def measure(bench: Bench) -> dict[str, float]:
     settings, figures = load_settings(), {}
     encoder = Encoder.fetch(settings.encoder, bench.scratch / "encoder", bench.scratch / "vectors")
     for name in ("mwoz", "sgd"):
         torch.manual_seed(settings.seed)
         train = _read(bench, bench.data / "uss" / name / "train.jsonl.gz")
-        test = _read(bench, bench.data / "uss" / name / f"{part}.tsv.gz")
+        test = _read(bench, bench.data / "uss" / name / "test.tsv.gz")
         observer = Observer.learn(train, encoder, settings.interpreter.feedback_share)
         known, asked = (
             turns.dropna(subset="rating").astype({"rating": int}) for turns in (train, test)
@@ -45,8 +46,8 @@ def measure(bench: Bench, part: str = "test") -> dict[str, float]:
             torch.tensor(known.fold.tolist()),
         )
         committee, _ = session.fine_tune(session.new_network(corpus), corpus, rows, targets, folds)
-        with torch.no_grad():
-            chances = committee(*test_corpus.select(test_rows)).softmax(2).mean(1).numpy()
+        trees = session.fit_trees(corpus, rows, known.rating.to_numpy(), folds)
+        chances = softmax(session.score(committee, trees, test_corpus, test_rows), axis=2).mean(1)
 
         plain = LogisticRegression(max_iter=1000, class_weight="balanced")
         plain.fit(_last_exchange(corpus, rows), known.rating)

@@ -14,6 +14,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 from sayagain.interpreter.observer import Observation
 from sayagain.interpreter.prior import prior_log_odds
 from sayagain.interpreter.signals import WINDOW
+from sayagain.interpreter.trees import Trees
 from sayagain.schema import FOLDS
 
 from ..training import decaying, fit
@@ -149,3 +150,16 @@ def fine_tune(
     committee = Committee(network, FOLDS)
     module = SessionModule(committee, steps, weight_decay=4)
     return committee, fit(module, batches(), steps, accelerator="cpu")
+
+
+def fit_trees(corpus: Corpus, annotated: Tensor, classes: np.ndarray, folds: Tensor) -> Trees:
+    signals, _, _, prior = corpus.everything
+    return Trees.fit(signals[annotated].numpy(), prior[annotated].numpy(), classes, folds.numpy())
+
+
+@torch.no_grad()
+def score(committee: Committee, trees: Trees, corpus: Corpus, rows: Tensor) -> np.ndarray:
+    """By row, fold and class."""
+    signals, _, _, prior = corpus.everything
+    scores = committee(*corpus.select(rows)).numpy()
+    return trees.blend(scores, signals[rows].numpy(), prior[rows].numpy())

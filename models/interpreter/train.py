@@ -71,8 +71,9 @@ def _train_session_model(seen: Observation, folder: Path) -> tuple[list[Member],
     axes = {name: {0: "turns" if name in ("signals", "vectors") else "targets"} for name in example}
     export(committee, example, axes, folder / "network.onnx")
 
-    with torch.no_grad():
-        held_out = committee(*corpus.select(rows))[torch.arange(len(rows)), folds, 0].numpy()
+    trees = session.fit_trees(corpus, rows, known.defect.to_numpy(int), folds)
+    trees.save(folder)
+    held_out = session.score(committee, trees, corpus, rows)[np.arange(len(rows)), known.fold, 0]
     members = [
         Member(fold, _calibrate(held_out[others], known[others]))
         for fold in range(FOLDS)

@@ -10,7 +10,7 @@ import pandas as pd
 Beliefs = dict[str, tuple[float, dict[str, float]]]
 
 # Precisions of the Gaussian priors on the corrections. Base rates may move further than weights.
-CAUTION, BASE_RATE_CAUTION = 15.0, 0.5
+CAUTION, BASE_RATE_CAUTION = 40.0, 0.5
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from sayagain.interpreter.evidence import evidence, feedback_types
 from sayagain.interpreter.labels import with_signals
 from sayagain.interpreter.observer import Observation, Observer
 from sayagain.interpreter.prior import prior_log_odds, sigmoid
+from sayagain.interpreter.trees import Trees
 from sayagain.interpreter.unprompted import confidence_bins
 from sayagain.interpreter.windows import WindowReader
 from sayagain.text.encoder import Encoder
@@ -83,6 +84,7 @@ class Interpreter:
     def __init__(self, folder: Path, cache: Path | None = None) -> None:
         self.card = Card.load(folder)
         self.observer = Observer.load(folder, Encoder(folder / "encoder", cache))
+        self._trees = Trees.load(folder)
         self._windows = WindowReader(folder) if self.card.model == "paper" else None
         self._network = onnx_session(folder / "network.onnx", may_use_gpu=bool(self._windows))
 
@@ -112,4 +114,5 @@ class Interpreter:
             "windows": seen.sessions.windows(),
             "prior": prior_log_odds(seen.signals)[:, None],
         }
-        return self._network.run(None, inputs)[0][:, :, 0]
+        scores = self._network.run(None, inputs)[0]
+        return self._trees.blend(scores, inputs["signals"], inputs["prior"])[:, :, 0]
