@@ -47,7 +47,7 @@ generator:
   max_requests: 500           # recurring failures to propose a rewrite for
 
 arbiter:
-  precision: 0.8              # wins / (wins + losses) that the threshold must reach
+  precision: 0.75             # wins / (wins + losses) that even the least sure rewrites must reach
   min_transcripts: 100        # with fewer, it learns from users' rephrases instead
 
 safety:

@@ -1,10 +1,8 @@
 """Trains the arbiter, tries it on held-out turns, and lists what it would rewrite."""
 
 from collections import Counter
-from typing import Any
 
 import pandas as pd
-from tqdm import tqdm
 
 from sayagain.logs.tables import Connection, connect, frame, records
 from sayagain.release.trials import run_trials
@@ -13,8 +11,7 @@ from sayagain.rewriting.examples import TRANSCRIBED, known_meanings
 from sayagain.rewriting.knowledge import Knowledge
 from sayagain.rewriting.requests import AS_REQUESTS, to_request
 from sayagain.rewriting.safety import learn_protected_words, looks_english
-from sayagain.rewriting.shortlist import Shortlister
-from sayagain.rewriting.training import ArbiterTraining, Example
+from sayagain.rewriting.training import ArbiterTraining, make_examples
 from sayagain.schema import FOLDS, NO_FOLD
 from sayagain.workspace import Workspace
 from sayagain.workspace.stage import Result, run_stage
@@ -35,7 +32,7 @@ def arbiter(workspace: Workspace) -> Result:
             for fold in range(NO_FOLD, FOLDS)
         }
         rows, source = known_meanings(db, settings.arbiter.min_transcripts)
-        examples = _examples(rows if is_english else [], knowledge, protected)
+        examples = make_examples(rows if is_english else [], knowledge, protected)
         training = ArbiterTraining(examples, settings.arbiter.precision, settings.seed)
         rewriters = {f: Rewriter(knowledge[f], protected, training.arbiter(f)) for f in knowledge}
 
@@ -47,7 +44,7 @@ def arbiter(workspace: Workspace) -> Result:
     outcomes = Counter(trials.gain)
     threshold = rewriters[NO_FOLD].arbiter.threshold
     return Result(
-        f"learned from {len(examples):,} {source}; "
+        f"learned from {len(rows):,} {source}; "
         + ("it always abstains" if threshold is None else f"its threshold is {threshold}"),
         metrics={
             "is_english": is_english,
@@ -58,17 +55,6 @@ def arbiter(workspace: Workspace) -> Result:
         },
         plots={"arbiter_precision": training.precision_curve(NO_FOLD)},
     )
-
-
-def _examples(
-    rows: list[dict[str, Any]], knowledge: dict[int, Knowledge], protected: frozenset[str]
-) -> list[Example]:
-    shortlisters = [Shortlister(knowledge[fold], protected) for fold in range(FOLDS)]
-    return [
-        Example(request, row["meant"], row["fold"], shortlisters[row["fold"]].shortlist(request))
-        for row in tqdm(rows, "Proposing", leave=False, disable=None, delay=1)
-        for request in [to_request(row)]
-    ]
 
 
 def _proposals(db: Connection, rewriter: Rewriter) -> pd.DataFrame:

@@ -14,6 +14,7 @@ from sayagain.rewriting.knowledge import Knowledge
 from sayagain.rewriting.mining import REQUESTS
 from sayagain.rewriting.providers import all_providers
 from sayagain.rewriting.safety import learn_protected_words, looks_english, may_rewrite, objection
+from sayagain.rewriting.shortlist import FEATURES, Shortlister
 from sayagain.schema import NO_FOLD, Alternative, Request
 from sayagain.settings import load_settings
 from sayagain.text.normalise import request_key
@@ -162,6 +163,20 @@ def test_a_recurring_mishearing_is_rewritten_and_a_working_request_is_not(rewrit
 @pytest.mark.parametrize("fields", [{"kind": "button"}, {"kind": "event"}, {"locale": "de-DE"}])
 def test_only_english_language_is_rewritten(rewriter, fields):
     assert rewriter.decide(Request(**MISHEARD, **fields)).action == "original"
+
+
+def test_a_text_can_be_shown_as_if_it_were_new(rewriter):
+    aware, request = (
+        Shortlister(rewriter.knowledge, rewriter.protected),
+        Request("play night train"),
+    )
+    views = (aware, aware.as_if_unseen(request.text), aware)
+    known, unseen, again = (
+        pd.DataFrame(v.shortlist(request).features, columns=FEATURES) for v in views
+    )
+    assert unseen.original_users[0] == 0 < known.original_users[0]
+    assert unseen.original_fluency[0] < known.original_fluency[0] and again.equals(known)
+    assert aware.as_if_unseen("nobody said this") is None
 
 
 def test_another_language_is_left_alone_without_a_locale_too(rewriter):

@@ -42,6 +42,15 @@ class LanguageModel:
         self._totals = {context: sum(after.values()) for context, after in counts.items()}
         self.fluency = lru_cache(100_000)(self._fluency)
 
+    def without(self, text: str, users: int) -> "LanguageModel":
+        """As if that many users had never said the text."""
+        thinned: Counts = {}
+        for context, word in set(_ngrams(text, None)):
+            after = thinned.setdefault(context, dict(self._counts.get(context, {})))
+            if (left := after.pop(word, 0) - users) > 0:
+                after[word] = left
+        return LanguageModel(self._counts | thinned)
+
     def _fluency(self, text: str) -> tuple[float, float]:
         """The log-probability of the text, and of its least likely word."""
         scores = [math.log(self._chance(word, contexts)) for word, contexts in _positions(text)]

@@ -1,14 +1,15 @@
 """Gathers the safe candidates for a request, and describes each for the arbiter."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from sayagain.rewriting import rescoring
 from sayagain.rewriting.knowledge import Knowledge
 from sayagain.rewriting.language import LanguageModel
-from sayagain.rewriting.providers import PROVIDERS, all_providers, weighted_hypotheses
+from sayagain.rewriting.providers import PROVIDERS, Lookup, all_providers, weighted_hypotheses
 from sayagain.rewriting.safety import may_rewrite, objection
 from sayagain.schema import Candidate, Request
 from sayagain.text.distance import letter_similarity, sound_similarity, word_errors
@@ -78,6 +79,18 @@ class Shortlister:
             self._language,
         )
         return Shortlist(candidates, np.hstack([np.array(rows, float), outcomes]))
+
+    def as_if_unseen(self, text: str) -> "Shortlister | None":
+        """A shortlister that has never met this text; None if this one has not either."""
+        if (known := self._knowledge.history.get(key := request_key(text))) is None:
+            return None
+        worked = round(known.users * (1 - (known.failure_rate or 0)))
+        unaware = copy(self)
+        unaware._knowledge = replace(self._knowledge, history=self._knowledge.history.copy())
+        del unaware._knowledge.history[key]
+        unaware._language = self._language.without(text, worked + known.transcripts)
+        unaware._providers = [each for each in self._providers if not isinstance(each, Lookup)]
+        return unaware
 
     def _propose(self, request: Request) -> list[list[Candidate]]:
         """Safe candidates, grouped by what they say."""

@@ -7,14 +7,19 @@ threshold that were fitted without that fold, so the gate can trust the outcome.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 import lightgbm
 import numpy as np
+from tqdm import tqdm
 
 from sayagain.rewriting.arbiter import Arbiter, Trees
-from sayagain.rewriting.shortlist import FEATURES, Shortlist
+from sayagain.rewriting.knowledge import Knowledge
+from sayagain.rewriting.requests import to_request
+from sayagain.rewriting.shortlist import FEATURES, Shortlist, Shortlister
 from sayagain.schema import FOLDS, Request
 from sayagain.text.distance import word_gain
+from sayagain.text.normalise import request_key
 
 MIN_WINS_TO_LEARN = 15
 THRESHOLDS = np.arange(0.1, 0.99, 0.02).round(2)
@@ -48,6 +53,28 @@ class Example:
         return word_gain(self.request.text, text, self.meant)
 
 
+def make_examples(
+    rows: list[dict[str, Any]], knowledge: dict[int, Knowledge], protected: frozenset[str]
+) -> list[Example]:
+    """Each row as it was, and each known text once more as if nobody had said it before.
+
+    In a log, a correct request has mostly been seen and a new text is mostly a mishearing. Without
+    the second kind of example, the arbiter would rewrite every request that is merely new.
+    """
+    shortlisters = [Shortlister(knowledge[fold], protected) for fold in range(FOLDS)]
+    examples, met = [], set()
+    for row in tqdm(rows, "Proposing", leave=False, disable=None, delay=1):
+        request, views = to_request(row), [shortlisters[row["fold"]]]
+        key = request_key(request.text)
+        if key not in met and (unaware := views[0].as_if_unseen(request.text)):
+            met.add(key)
+            views.append(unaware)
+        examples += [
+            Example(request, row["meant"], row["fold"], v.shortlist(request)) for v in views
+        ]
+    return examples
+
+
 class ArbiterTraining:
     def __init__(self, examples: Sequence[Example], precision: float, seed: int) -> None:
         self._examples = examples
@@ -57,9 +84,15 @@ class ArbiterTraining:
         self._trees = cache(self._fit_trees)
 
     def arbiter(self, without_fold: int) -> Arbiter:
+        """Its threshold goes only as low as the rewrites that this adds keep the precision.
+
+        The mean precision would let many sure wins pay for a tail of coin flips.
+        """
+        odds = self._precision / (1 - self._precision)
         curve = self.precision_curve(without_fold)
-        good = [point["threshold"] for point in curve if point["precision"] >= self._precision]
-        return Arbiter(self._trees(frozenset({without_fold})), min(good, default=None))
+        good = [point for point in reversed(curve) if point["precision"] >= self._precision]
+        best = max(good, key=lambda point: point["wins"] - odds * point["losses"], default=None)
+        return Arbiter(self._trees(frozenset({without_fold})), best["threshold"] if best else None)
 
     def precision_curve(self, without_fold: int) -> list[dict[str, float]]:
         """Wins and losses at each threshold, by cross-validation over the remaining folds."""
