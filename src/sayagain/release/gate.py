@@ -32,14 +32,14 @@ def check_rewriter(
         return [Check(helps, "hold", reason)]
 
     wins, losses = (trials.gain > 0).sum(), (trials.gain < 0).sum()
-    reason = f"{wins:,} wins and {losses:,} losses on {len(trials):,} held-out transcripts"
+    reason = f"{wins:,} won and {losses:,} lost on {len(trials):,} held-out transcripts"
     match _direction(trials.gain, trials.weight, settings.significance):
         case 1:
             checks = [Check(helps, "pass", reason)]
         case -1:
             checks = [Check(helps, "fail", reason)]
         case _:
-            checks = [Check(helps, "hold", f"{reason} do not show a benefit")]
+            checks = [Check(helps, "hold", f"{reason}, which shows no benefit")]
     checks.append(_check_breakage(trials[trials.was_right], settings))
     if live_trials is not None:
         checks.append(_check_against_live(trials, live_trials, settings))
