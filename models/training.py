@@ -68,8 +68,7 @@ def shuffled(count: int, batch: int) -> Iterator[torch.Tensor]:
 
 
 def loss_plot(losses: list[float]) -> list[dict[str, float]]:
-    # DVC cannot draw an empty series.
-    return [{"step": step, "loss": loss} for step, loss in enumerate(losses or [0])]
+    return [{"step": step, "loss": loss} for step, loss in enumerate(losses)]
 
 
 def export(

@@ -1,7 +1,7 @@
 """Keeps the current interpreter unless the retrained one is no worse.
 
-It looks at state/, so it runs every time. With the same retrained interpreter and annotations it
-writes the same bytes, and the stages after it stay cached.
+It looks at state/, so it runs every time. With the same retrained interpreter it writes the same
+bytes, and the stages after it stay cached.
 """
 
 import json

@@ -19,6 +19,7 @@ def train_generator(workspace: Workspace) -> Result:
         return Result(
             f"not trained: {len(examples)} distinct pairs, and it needs {settings.min_pairs}",
             metrics | {"steps": 0, "rewrites": 0},
+            # DVC cannot draw an empty series.
             plots={"generator_loss": [{"step": 0, "loss": 0}]},
         )
 

@@ -57,10 +57,9 @@ def find_sources(location: str, exclude: Path | None = None) -> Iterator[list[So
         if not root.exists():
             raise UserError(f"{location} does not exist. Name a log file or a folder of them.")
         if root.is_dir():
-            found = [Source(path, str(path.relative_to(root))) for path in sorted(_walk(root))]
-            found = [
-                each for each in found if each.path.resolve() != (exclude and exclude.resolve())
-            ]
+            excluded = exclude and exclude.resolve()
+            paths = (path for path in sorted(_walk(root)) if path.resolve() != excluded)
+            found = [Source(path, str(path.relative_to(root))) for path in paths]
         else:
             found = [Source(root, root.name)]
         if not any(source.container for source in found):

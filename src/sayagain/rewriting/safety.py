@@ -18,6 +18,7 @@ MAX_REQUEST_LENGTH = 300
 MIN_PROTECTED_SHARE = 0.4
 MIN_ENGLISH_SHARE = 0.1
 
+_ANSWERS_AND_COURTESIES = english.ANSWERS | english.COURTESIES
 # "Lock" and "enable", and also "locked" and "enabling".
 _STEMS = "|".join(word.removesuffix("e") for word in english.DIRECTIONS if len(word) > 3)
 _INFLECTED_DIRECTION = re.compile(f"{'|'.join(english.DIRECTIONS)}|({_STEMS})(e?s|p?ed|p?ing)")
@@ -81,7 +82,7 @@ def _is_english(request: Request) -> bool:
 
 
 def _is_bare_answer(said: tuple[str, ...]) -> bool:
-    others = [word for word in said if word not in english.ANSWERS | english.COURTESIES]
+    others = [word for word in said if word not in _ANSWERS_AND_COURTESIES]
     return bool(_among(said, english.ANSWERS)) and len(others) <= 1
 
 
