@@ -6,7 +6,7 @@ vars:
 
 stages:
   snapshot:
-    desc: Checks the settings, and exports the annotations and a fingerprint of each stage's code.
+    desc: Checks the settings, and exports the sheets and a fingerprint of each stage's code.
     cmd: ${python} sayagain.pipelines.snapshot
     always_changed: true
     outs:
@@ -19,7 +19,7 @@ stages:
       - artifacts/snapshot/code/pipelines.ingest
       - artifacts/snapshot/key
       - ${logs.path}
-    params: [logs, annotations]
+    params: [logs, annotations, catalog]
     outs:
       - artifacts/ingested
     metrics:
@@ -129,9 +129,11 @@ stages:
     cmd: ${python} sayagain.pipelines.mine
     deps:
       - artifacts/snapshot/code/pipelines.mine
+      - artifacts/snapshot/catalog.parquet
       - artifacts/turns
       - artifacts/labels
-    params: [mining]
+      - artifacts/annotations.parquet
+    params: [mining, safety.protected_entities]
     outs:
       - artifacts/mined
     metrics:
@@ -149,13 +151,57 @@ stages:
     metrics:
       - reports/metrics/graph.json
 
+  index:
+    desc: Trains the dual encoder, and indexes the requests that worked and the real names.
+    cmd: ${python} sayagain.models.retriever.train
+    deps:
+      - artifacts/snapshot/code/models.retriever.train
+      - artifacts/annotations.parquet
+      - artifacts/mined
+    params: [seed, mining.min_users]
+    outs:
+      - artifacts/index
+    metrics:
+      - reports/metrics/index.json
+
+  phrases:
+    desc: Learns corrections of spans in context, and the language models that rescore proposals.
+    cmd: ${python} sayagain.pipelines.phrases
+    deps:
+      - artifacts/snapshot/code/pipelines.phrases
+      - artifacts/turns
+      - artifacts/mined
+    params: [mining.min_users]
+    outs:
+      - artifacts/phrases
+    metrics:
+      - reports/metrics/phrases.json
+
+  recommend:
+    desc: Builds each user's personal index, with the entities that they are likely to ask for next.
+    cmd: ${python} sayagain.pipelines.recommend
+    deps:
+      - artifacts/snapshot/code/pipelines.recommend
+      - artifacts/mined
+    params: [recommend, mining.min_users]
+    outs:
+      - artifacts/personal.parquet
+    metrics:
+      - reports/metrics/recommend.json
+
   train_generator:
     desc: Fine-tunes a seq2seq model on the rephrases, and runs it over recurring failures.
     cmd: ${python} sayagain.models.generator.train
     deps:
       - artifacts/snapshot/code/models.generator.train
       - artifacts/mined
-    params: [seed, generator, mining.min_users]
+    params:
+      - seed
+      - generator.model
+      - generator.min_pairs
+      - generator.max_steps
+      - generator.max_requests
+      - mining.min_users
     outs:
       - artifacts/generator
     metrics:
@@ -168,12 +214,24 @@ stages:
     cmd: ${python} sayagain.pipelines.arbiter
     deps:
       - artifacts/snapshot/code/pipelines.arbiter
+      - artifacts/snapshot/catalog.parquet
       - artifacts/turns
       - artifacts/annotations.parquet
+      - artifacts/interpreter
       - artifacts/mined
       - artifacts/graph.parquet
-      - artifacts/generator/rewrites.parquet
-    params: [seed, arbiter, safety, mining.min_users]
+      - artifacts/index
+      - artifacts/phrases
+      - artifacts/generator
+    params:
+      - seed
+      - arbiter
+      - safety
+      - nlu
+      - recommend
+      - generator.online
+      - generator.deadline_ms
+      - mining.min_users
     outs:
       - artifacts/arbiter
     metrics:
@@ -224,6 +282,7 @@ stages:
       - artifacts/candidate
       - artifacts/turns
       - artifacts/annotations.parquet
+      - artifacts/mined
       - reports/metrics/monitor.json
     params: [gate]
     outs:
@@ -235,6 +294,7 @@ stages:
     always_changed: true
     deps:
       - artifacts/candidate
+      - artifacts/personal.parquet
       - reports/verdict.json
     params: [rollout]
     outs:
@@ -249,6 +309,7 @@ stages:
       - artifacts/labels
       - artifacts/causes
       - artifacts/arbiter/proposals.parquet
+      - artifacts/arbiter/review.parquet
       - artifacts/alerts.json
       - reports/monitoring/feedback.json
       - reports/verdict.json

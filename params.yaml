@@ -11,6 +11,9 @@ logs:
 annotations:
   path: data/sample/annotations.csv   # or null
 
+catalog:
+  path: null                  # real names: a CSV with name and type, or a .txt with one a line
+
 validation:
   max_bad_share: 0.05         # a larger share of quarantined records stops the run
 
@@ -45,10 +48,23 @@ generator:
   min_pairs: 50               # with fewer distinct pairs, nothing is fine-tuned
   max_steps: 150
   max_requests: 500           # recurring failures to propose a rewrite for
+  online: false               # true: also generate for unseen requests, as they come
+  deadline_ms: 150            # for that
+
+recommend:
+  size: 50                    # the likeliest entities that each user's personal index covers
+
+nlu:                          # with either of the first two, what it cannot understand is not served
+  url: null                   # a Rasa-style /model/parse; keep a secret one in SAYAGAIN_NLU_URL
+  callable: null              # module:function, from text to such a result, or to true or false
+  min_confidence: 0.5
+  timeout_ms: 200
 
 arbiter:
   precision: 0.75             # wins / (wins + losses) that even the least sure rewrites must reach
-  min_transcripts: 100        # with fewer, it learns from users' rephrases instead
+  max_broken_share: 0.005     # of correctly heard requests, in cross-validation
+  min_transcripts: 100        # with fewer, users' later turns set the threshold
+  providers: [personal, graph, phrase, names, generator, search, alternatives]
 
 safety:
   # A request with an entity of these types, or with one of these words, is never rewritten.

@@ -10,7 +10,9 @@ from benchmarks.harness import Bench
 
 PARTS = {
     "interpreter": ("defects", "speed", "satisfaction", "open_domain", "audio"),
-    "rewriting": ("rewriting",),
+    "rewriting": ("rewriting", "slots", "ablation"),
+    "recommend": ("recommend",),
+    "generators": ("generators",),
 }
 
 

@@ -22,7 +22,6 @@ from sayagain.attribution.listener import SAMPLE_RATE, read_audio
 from sayagain.text.normalise import request_key
 
 SIGNAL_TO_NOISE_DB = 6
-SPELT_OUT = {"8": "eight", "12": "twelve", "16": "sixteen", "20": "twenty", "oz": "ounce"}
 
 
 def measure(bench: Bench) -> dict[str, float]:
@@ -60,8 +59,7 @@ def measure(bench: Bench) -> dict[str, float]:
 
 
 def _key(text: str) -> str:
-    """Digits for a number word are not a lost slot."""
-    return request_key(re.sub(r"\d+|oz\b", lambda m: SPELT_OUT.get(m[0], m[0]), text.lower()))
+    return request_key(re.sub(r"oz\b", "ounce", text.lower()))
 
 
 def _transcribe(source: Path, folder: Path) -> dict[str, str]:

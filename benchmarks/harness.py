@@ -12,7 +12,7 @@ from ruamel.yaml import YAML
 from sayagain.logs.ingest import ingest
 from sayagain.logs.rules import find_rejects, split_rejects
 from sayagain.logs.tables import connect, frame
-from sayagain.settings import load_settings
+from sayagain.settings import DEFAULTS, load_settings
 from sayagain.workspace import Workspace
 from sayagain.workspace.create import prepare_workspace
 
@@ -29,7 +29,9 @@ class Bench:
         """`changes` are sections of params.yaml."""
         print(f"Learning {name}", file=sys.stderr)
         workspace = prepare_workspace(self.scratch / name, str(logs), annotations)
-        params = YAML().load(workspace.params)
+        # A kept workspace may hold the changes of an earlier run.
+        params = YAML().load(DEFAULTS)
+        params.update({key: YAML().load(workspace.params)[key] for key in ("logs", "annotations")})
         for section, values in (changes | {"interpreter": {"replace": "always"}}).items():
             params[section].update(values)
         YAML().dump(params, workspace.params)

@@ -1,60 +1,131 @@
 """Trains the arbiter, tries it on held-out turns, and lists what it would rewrite."""
 
+import math
+import shutil
 from collections import Counter
+from dataclasses import replace
 
 import pandas as pd
+from tqdm import tqdm
 
 from sayagain.logs.tables import Connection, connect, frame, records
 from sayagain.release.trials import run_trials
 from sayagain.rewriter import Rewriter
-from sayagain.rewriting.examples import TRANSCRIBED, known_meanings
+from sayagain.rewriting import equipment, knowledge
+from sayagain.rewriting.equipment import Equipment
+from sayagain.rewriting.examples import Example, Row, by_view
 from sayagain.rewriting.knowledge import Knowledge
-from sayagain.rewriting.requests import AS_REQUESTS, to_request
+from sayagain.rewriting.meanings import GUESSED, TRANSCRIBED, TRANSCRIBED_TABLES
+from sayagain.rewriting.nlu import connect_nlu
+from sayagain.rewriting.personal import habits_of, personal_indexes
+from sayagain.rewriting.requests import AS_REQUESTS, Habits, to_request
+from sayagain.rewriting.review import awaiting_review
 from sayagain.rewriting.safety import learn_protected_words, looks_english
-from sayagain.rewriting.training import ArbiterTraining, make_examples
-from sayagain.schema import FOLDS, NO_FOLD
-from sayagain.workspace import Workspace
+from sayagain.rewriting.shortlist import Shortlister
+from sayagain.rewriting.training import ArbiterTraining
+from sayagain.rewriting.views import SESSION_VIEWS, WHOLE
+from sayagain.schema import Decision
+from sayagain.workspace import Workspace, write_json
 from sayagain.workspace.stage import Result, run_stage
 
-REPLAYED_DEFECTS = 3000
+REPLAYED_DEFECTS = 500
+_UNSTATED_LOCALE = """
+    SELECT DISTINCT text FROM attempts
+    SEMI JOIN (FROM turns WHERE locale IS NULL) USING (turn_id)"""
 
 
 def arbiter(workspace: Workspace) -> Result:
-    settings = workspace.settings
-    tables = ("turns", "annotations", "attempts", "pairs", "requests", "graph", "generated")
-    with connect(**{name: getattr(workspace, name) for name in tables}) as db:
-        said = frame(db, "SELECT DISTINCT text, entities FROM attempts")
-        protected = learn_protected_words(said, settings.safety)
-        unstated = "FROM attempts SEMI JOIN (FROM turns WHERE locale IS NULL) USING (turn_id)"
-        is_english = looks_english(frame(db, f"SELECT DISTINCT text {unstated}").text)
-        knowledge = {
-            fold: Knowledge.gather(db, fold, settings.mining.min_users)
-            for fold in range(NO_FOLD, FOLDS)
+    settings, understands = workspace.settings, connect_nlu(workspace)
+    tables = workspace.tables(*knowledge.TABLES, *TRANSCRIBED_TABLES, "attempts", "pairs")
+    with connect(**tables) as db:
+        is_english = looks_english(frame(db, _UNSTATED_LOCALE).text)
+        transcribed, guessed = records(db, TRANSCRIBED), records(db, GUESSED)
+        by_transcripts = len(transcribed) >= settings.arbiter.min_transcripts
+        views = _Views(db, workspace)
+        examples = views.examples(transcribed + guessed if is_english else [])
+        training = ArbiterTraining(examples, by_transcripts, settings.arbiter, settings.seed)
+        rewriters = {
+            view: Rewriter(views.shortlister(view), training.arbiter(view), understands)
+            for view in (WHOLE, *SESSION_VIEWS)
         }
-        rows, source = known_meanings(db, settings.arbiter.min_transcripts)
-        examples = make_examples(rows if is_english else [], knowledge, protected)
-        training = ArbiterTraining(examples, settings.arbiter.precision, settings.seed)
-        rewriters = {f: Rewriter(knowledge[f], protected, training.arbiter(f)) for f in knowledge}
 
-        rewriters[NO_FOLD].save(workspace.rewriter)
-        trials = run_trials(records(db, TRANSCRIBED), rewriters.__getitem__)
-        trials.to_parquet(workspace.trials)
-        _proposals(db, rewriters[NO_FOLD]).to_parquet(workspace.proposals)
+        def decide_unseen(row: Row) -> Decision:
+            return rewriters[row["fold"]].decide(to_request(row, views.habits.get(row["fold"], {})))
 
-    outcomes = Counter(trials.gain)
-    threshold = rewriters[NO_FOLD].arbiter.threshold
+        trials, whole = run_trials(transcribed, decide_unseen), rewriters[WHOLE]
+        proposals = _proposals(db, whole)
+
+    whole.save(workspace.rewriter)
+    review = awaiting_review(whole.shortlister.knowledge, whole.shortlister.protected)
+    trials.to_parquet(workspace.trials)
+    proposals.to_parquet(workspace.proposals)
+    review.to_parquet(workspace.review)
+
+    outcomes, threshold = Counter(trials.gain), whole.arbiter.threshold
     return Result(
-        f"learned from {len(rows):,} {source}; "
+        f"learned from {len(transcribed):,} transcripts and {len(guessed):,} other turns; "
         + ("it always abstains" if threshold is None else f"its threshold is {threshold}"),
         metrics={
             "is_english": is_english,
-            "learned_from": source,
+            "threshold_from": "transcripts" if by_transcripts else "later turns",
             "examples": len(examples),
             "threshold": threshold,
             "held_out": {"turns": len(trials), "wins": outcomes[1], "losses": outcomes[-1]},
+            "awaiting_review": len(review),
         },
-        plots={"arbiter_precision": training.precision_curve(NO_FOLD)},
+        plots={"arbiter_precision": training.precision_curve(WHOLE)},
     )
+
+
+class _Views:
+    """Builds what each view needs. That of a text view is let go once its examples are made."""
+
+    def __init__(self, db: Connection, workspace: Workspace) -> None:
+        self._db, self._settings = db, workspace.settings
+        # How busy this machine is must not change what is learned.
+        self._equipment = replace(_equip(db, workspace), deadline_seconds=math.inf)
+        self._kept: dict[int, Shortlister] = {}
+        self.habits: dict[int, Habits] = {}
+
+    def shortlister(self, view: int) -> Shortlister:
+        if view in self._kept:
+            return self._kept[view]
+        known = Knowledge.gather(self._db, view, self._settings.mining.min_users)
+        made = Shortlister(known, self._equipment)
+        if view in (WHOLE, *SESSION_VIEWS):
+            self._kept[view] = made
+        return made
+
+    def examples(self, rows: list[Row]) -> list[Example]:
+        """Half the speakers, and all in a text view, are shown as strangers with no index."""
+        size, min_users = self._settings.recommend.size, self._settings.mining.min_users
+        groups, examples = by_view(rows, self.shortlister(WHOLE).knowledge.history), []
+        for view in tqdm(sorted(groups), "Proposing", leave=False, disable=None):
+            if view in SESSION_VIEWS:
+                users = {row["user_id"] for row in groups[view]} - {None}
+                personal_indexes(self._db, view, size, min_users, users)
+                self.habits[view] = habits_of(self._db, users)
+            shortlister, habits = self.shortlister(view), self.habits.get(view, {})
+            for number, row in enumerate(groups[view]):
+                request = to_request(row, habits if number % 2 else {})
+                examples.append(Example.make(row, request, shortlister))
+        return examples
+
+
+def _equip(db: Connection, workspace: Workspace) -> Equipment:
+    folder, settings = workspace.rewriter, workspace.settings
+    shutil.copytree(workspace.index, folder / equipment.INDEX)
+    shutil.copyfile(workspace.interpreter / equipment.UNDERSTUDY, folder / equipment.UNDERSTUDY)
+    if settings.generator.online and workspace.generator.exists():
+        shutil.copytree(workspace.generator, folder / equipment.GENERATOR)
+    said = frame(db, "SELECT DISTINCT text, entities FROM attempts")
+    protected = learn_protected_words(said, pd.read_parquet(workspace.catalog), settings.safety)
+    chosen = {
+        "providers": settings.arbiter.providers,
+        "deadline_ms": settings.generator.deadline_ms,
+    }
+    write_json(folder / equipment.SETTINGS, chosen | {"protected": sorted(protected)})
+    return Equipment.load(folder)
 
 
 def _proposals(db: Connection, rewriter: Rewriter) -> pd.DataFrame:
@@ -67,7 +138,7 @@ def _proposals(db: Connection, rewriter: Rewriter) -> pd.DataFrame:
     rewrites = [
         (row["text"], decision.text, decision.provider, decision.confidence, row["speaker"])
         for row in defects
-        if (decision := rewriter.decide(to_request(row))).action == "rewrite"
+        if (decision := rewriter.decide(to_request(row, {}))).action == "rewrite"
     ]
     table = pd.DataFrame(rewrites, columns=["text", "rewrite", "provider", "confidence", "speaker"])
     return table.astype("string").astype({"confidence": float})

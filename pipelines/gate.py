@@ -7,7 +7,8 @@ from sayagain.errors import UserError
 from sayagain.logs.tables import connect, records
 from sayagain.release.gate import check_interpreter, check_rewriter
 from sayagain.release.trials import trials_of
-from sayagain.rewriting.examples import TRANSCRIBED
+from sayagain.rewriting.meanings import TRANSCRIBED, TRANSCRIBED_TABLES
+from sayagain.rewriting.nlu import connect_nlu
 from sayagain.schema import Verdict
 from sayagain.store.database import transaction
 from sayagain.store.releases import live_release
@@ -36,8 +37,8 @@ def _live_trials(workspace: Workspace, candidate: Bundle) -> pd.DataFrame | None
         release = Bundle.open(workspace.releases / live.id)
     except UserError as error:
         raise UserError(f"{error} It is live: restore it, or run sayagain rollback.") from None
-    with connect(turns=workspace.turns, annotations=workspace.annotations) as tables:
-        return trials_of(release, records(tables, TRANSCRIBED))
+    with connect(**workspace.tables(*TRANSCRIBED_TABLES)) as tables:
+        return trials_of(release, records(tables, TRANSCRIBED), connect_nlu(workspace))
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ def ingest_logs(workspace: Workspace) -> Result:
     settings = workspace.settings.logs
     location = workspace.locate(settings.path)
     with connect() as db:
-        intake = ingest(db, location, workspace.key(), settings, workspace.annotation_sheet)
+        intake = ingest(db, location, workspace.key(), settings, workspace.sheets)
         write_by_day(db, "FROM ingested", workspace.ingested, order="file, place")
     return Result(
         f"{intake.records:,} records, {intake.duplicates:,} of them duplicates",

@@ -1,4 +1,4 @@
-"""Exports what stages depend on but DVC cannot track: code, the key, optional annotations.
+"""Exports what stages depend on but DVC cannot track: code, the key, optional sheets.
 
 It runs every time and writes the same bytes unless one of them changed.
 """
@@ -8,6 +8,7 @@ import hashlib
 import pyarrow.parquet as pq
 
 from sayagain.logs.annotations import read_annotations
+from sayagain.logs.catalog import read_catalog
 from sayagain.workspace import Workspace
 from sayagain.workspace.create import check_inputs_are_safe
 from sayagain.workspace.fingerprint import fingerprint, stage_modules
@@ -15,16 +16,16 @@ from sayagain.workspace.stage import Result, run_stage
 
 
 def snapshot(workspace: Workspace) -> Result:
-    sheet = workspace.annotation_sheet
     logs = workspace.locate(workspace.settings.logs.path)
-    check_inputs_are_safe(workspace, logs, str(sheet) if sheet else None)
+    check_inputs_are_safe(workspace, logs, *workspace.sheets)
 
     workspace.code.mkdir(parents=True, exist_ok=True)
     for module in stage_modules(workspace.stages):
         (workspace.code / module.removeprefix("sayagain.")).write_text(fingerprint(module))
     workspace.key_fingerprint.write_text(hashlib.sha512(workspace.key().encode()).hexdigest()[:16])
-    annotations = read_annotations(sheet)
+    annotations = read_annotations(workspace.annotation_sheet)
     pq.write_table(annotations, workspace.given_annotations)
+    pq.write_table(read_catalog(workspace.catalog_sheet), workspace.catalog)
     return Result(f"{len(annotations):,} annotations")
 
 

@@ -1,11 +1,23 @@
 """The train_generator stage."""
 
+import os
+
 import pandas as pd
 
-from sayagain.rewriting.generation import recurring_failures, supported, training_pairs
+from sayagain.logs.tables import connect
+from sayagain.rewriting.decoding import Decoder
+from sayagain.rewriting.equipment import LESSONS
+from sayagain.rewriting.generation import (
+    lesson_digest,
+    lessons,
+    recurring_failures,
+    supported,
+    training_pairs,
+)
+from sayagain.rewriting.names import Name, names_in_view
 from sayagain.rewriting.rules import COLUMNS, write_rules
-from sayagain.schema import FOLDS, NO_FOLD
-from sayagain.workspace import Workspace
+from sayagain.rewriting.views import SESSION_VIEWS, WHOLE
+from sayagain.workspace import Workspace, write_json
 from sayagain.workspace.stage import Result, run_stage
 
 
@@ -15,7 +27,7 @@ def train_generator(workspace: Workspace) -> Result:
     examples = training_pairs(pairs, requests, min_users)
     metrics = {"pairs": len(examples), "min_pairs": settings.min_pairs}
     if len(examples) < settings.min_pairs:
-        write_rules({NO_FOLD: pd.DataFrame(columns=list(COLUMNS))}, workspace.generated)
+        write_rules({WHOLE: pd.DataFrame(columns=list(COLUMNS))}, workspace.generated)
         return Result(
             f"not trained: {len(examples)} distinct pairs, and it needs {settings.min_pairs}",
             metrics | {"steps": 0, "rewrites": 0},
@@ -29,22 +41,35 @@ def train_generator(workspace: Workspace) -> Result:
     from ..training import loss_plot
     from .seq2seq import Generator
 
+    with connect(names=workspace.names) as db:
+        names = {view: names_in_view(db, view) for view in (WHOLE, *SESSION_VIEWS)}
     torch.manual_seed(workspace.settings.seed)
     generator = Generator(settings.model)
-    losses = generator.fine_tune(list(examples.source), list(examples.text), settings.max_steps)
-    failures = recurring_failures(requests, min_users, settings.max_requests)
-    proposals = pd.DataFrame(generator.propose(list(failures.text)), columns=["text", "score"])
-    proposals = proposals.assign(key=list(failures.key)).round(4)
-    generator.save(workspace.generator)
+    losses = generator.fine_tune(lessons(examples, names[WHOLE]), settings.max_steps)
+    generator.export(workspace.generator)
+    digests = set(map(lesson_digest, pairs.source_key, pairs.target_key))
+    write_json(workspace.generator / LESSONS, sorted(digests))
 
-    folds = range(NO_FOLD, FOLDS)
-    rules = {fold: supported(proposals, pairs, requests, fold, min_users) for fold in folds}
+    failures = list(recurring_failures(requests, min_users, settings.max_requests).text)
+    proposals = _propose(Decoder(workspace.generator, os.cpu_count() or 1), failures, names[WHOLE])
+    rules = {
+        view: supported(proposals, pairs, requests, names[view], view, min_users) for view in names
+    }
     write_rules(rules, workspace.generated)
     return Result(
-        f"fine-tuned on {len(examples):,} pairs; {len(rules[NO_FOLD]):,} candidate rewrites",
-        metrics | {"steps": len(losses), "final_loss": losses[-1], "rewrites": len(rules[NO_FOLD])},
+        f"fine-tuned on {len(examples):,} pairs; {len(rules[WHOLE]):,} candidate rewrites",
+        metrics | {"steps": len(losses), "final_loss": losses[-1], "rewrites": len(rules[WHOLE])},
         plots={"generator_loss": loss_plot(losses)},
     )
+
+
+def _propose(decoder: Decoder, failures: list[str], names: dict[str, Name]) -> pd.DataFrame:
+    trie = decoder.trie(name.text for name in names.values())
+    proposals = decoder.rewrite(failures) + decoder.correct_names(failures, trie)
+    rows = [
+        (source, *found) for source, found in zip(failures * 2, proposals, strict=True) if found
+    ]
+    return pd.DataFrame(rows, columns=["source", "text", "score"]).round(4)
 
 
 if __name__ == "__main__":

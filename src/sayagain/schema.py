@@ -1,17 +1,19 @@
 """The records that every part of sayagain agrees on."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, Self
 
 KINDS = ("spoken", "typed", "button", "keypad", "silence", "event")
 # Only language is mined and rewritten. A turn that states no kind counts as language.
 LANGUAGE_KINDS = ("spoken", "typed", None)
 CAUSES = ("asr", "nlu", "entity", "execution", "wake_word", "speaker", "unknown")
+# Where several propose the same rewrite, the first one here gets the credit.
+PROVIDERS = ("personal", "graph", "phrase", "names", "generator", "search", "alternatives")
 SLICES = ("domain", "locale", "device")
 
 # Every session belongs to one fold for good, so that a model can be measured on what it never saw.
 FOLDS = 5
-# Tables of learned evidence hold one copy without each fold, and one that leaves nothing out.
+# In place of a fold to leave out: none.
 NO_FOLD = -1
 
 MAX_TEXT_LENGTH = 10_000
@@ -55,6 +57,20 @@ class Alternative:
 
 
 @dataclass(frozen=True, slots=True)
+class Habit:
+    """An entry in one user's personal index."""
+
+    key: str
+    text: str
+    affinity: float
+    """Their recent successes with it, less their defects."""
+    anticipation: float = 0
+    """For what they have not asked for yet: the share of their walks that end there."""
+    fixes: tuple[str, ...] = ()
+    """The keys of failed requests that they rephrased as this one."""
+
+
+@dataclass(frozen=True, slots=True)
 class Request:
     """What is known of a turn before the assistant acts on it."""
 
@@ -65,6 +81,8 @@ class Request:
     asr_alternatives: tuple[Alternative, ...] = ()
     prompt: str | None = None
     """The assistant's reply to the turn before."""
+    habits: tuple[Habit, ...] = ()
+    """The personal index of whoever speaks. A rewriter holds none of its own."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,7 +92,8 @@ class Candidate:
     text: str
     provider: str
     score: float
-    """From 0 to 1, on the provider's own scale."""
+    """From 0 to 1: its rough odds against the original, before what people say is weighed."""
+    evidence: dict[str, float]
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,6 +103,8 @@ class Decision:
     provider: str | None = None
     confidence: float | None = None
     """The arbiter's probability that the rewrite is nearer to what the user meant."""
+    evidence: dict[str, float] = field(default_factory=dict)
+    """The figures of every provider that proposed it, such as `graph_users`."""
 
 
 Outcome = Literal["pass", "fail", "hold"]

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 from ruamel.yaml import YAML, YAMLError
 
 from sayagain.errors import UserError
+from sayagain.schema import PROVIDERS
 
 DEFAULTS = Path(__file__).parent / "workspace" / "template" / "params.yaml"
 
@@ -34,6 +35,10 @@ class LogSettings(Section):
 
 
 class AnnotationSettings(Section):
+    path: str | None
+
+
+class CatalogSettings(Section):
     path: str | None
 
 
@@ -77,11 +82,33 @@ class GeneratorSettings(Section):
     min_pairs: Count
     max_steps: Count
     max_requests: Count
+    online: bool
+    deadline_ms: Positive
+
+
+class RecommendSettings(Section):
+    size: Annotated[int, Field(ge=0, le=1000)]
+
+
+class NluSettings(Section):
+    url: Annotated[str, Field(pattern="^https?://")] | None
+    callable: Annotated[str, Field(pattern=r"^[\w.]+:[\w.]+$")] | None
+    min_confidence: Share
+    timeout_ms: Positive
 
 
 class ArbiterSettings(Section):
     precision: Annotated[float, Field(gt=0.5, lt=1)]
+    max_broken_share: Share
     min_transcripts: Count
+    providers: list[str]
+
+    @field_validator("providers")
+    @classmethod
+    def _known(cls, names: list[str]) -> list[str]:
+        if not set(names) <= set(PROVIDERS):
+            raise ValueError(f"choose among {', '.join(PROVIDERS)}")
+        return names
 
 
 class SafetySettings(Section):
@@ -115,6 +142,7 @@ class Settings(Section):
     seed: Annotated[int, Field(ge=0, lt=2**31)]
     logs: LogSettings
     annotations: AnnotationSettings
+    catalog: CatalogSettings
     validation: ValidationSettings
     encoder: EncoderSettings
     interpreter: InterpreterSettings
@@ -122,6 +150,8 @@ class Settings(Section):
     attribution: AttributionSettings
     mining: MiningSettings
     generator: GeneratorSettings
+    recommend: RecommendSettings
+    nlu: NluSettings
     arbiter: ArbiterSettings
     safety: SafetySettings
     monitoring: MonitoringSettings

@@ -33,6 +33,10 @@ def learn(
         Path | None,
         typer.Option(metavar="FILE", help="A CSV of judged turns. Remembered for these logs."),
     ] = None,
+    catalog: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Real names of things, as CSV or .txt. Remembered."),
+    ] = None,
     workspace: Folder = Path(),
 ) -> None:
     """Create or update a workspace, and run the pipeline on the logs."""
@@ -41,7 +45,7 @@ def learn(
     )
     from sayagain.cli.learning import learn_from
 
-    learn_from(logs, annotations, workspace)
+    learn_from(logs, annotations, catalog, workspace)
 
 
 @app.command()

@@ -1,8 +1,8 @@
 """sayagain label and sayagain rewrite: logs through the newest trained models."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import lru_cache
 from pathlib import Path
 
 import pandas as pd
@@ -23,6 +23,13 @@ LABEL_COLUMNS = [
     "feedback_type",
     "evidence",
 ]
+REWRITE_COLUMNS = {
+    "turn_id": "string",
+    "rewrite": "string",
+    "provider": "string",
+    "confidence": "float",
+    "evidence": "string",
+}
 
 
 def label_logs(logs: str, out: Path, folder: Path) -> None:
@@ -43,20 +50,29 @@ def label_logs(logs: str, out: Path, folder: Path) -> None:
 
 def rewrite_logs(logs: str, out: Path, folder: Path) -> None:
     from sayagain.rewriter import Rewriter
+    from sayagain.rewriting.nlu import connect_nlu
+    from sayagain.rewriting.personal import habits_of
     from sayagain.rewriting.requests import AS_REQUESTS, to_request
 
-    columns = {"turn_id": "string", "rewrite": "string", "provider": "string", "confidence": float}
-    workspace, result = Workspace.open(folder), ResultFile(out, logs, list(columns))
-    with _replay(logs, workspace) as (bundle, db):
-        decide = lru_cache(100_000)(Rewriter.load(bundle.rewriter).decide)
+    workspace, result = Workspace.open(folder), ResultFile(out, logs, list(REWRITE_COLUMNS))
+    with _replay(logs, workspace) as (bundle, db), connect(personal=workspace.personal) as personal:
+        rewriter = Rewriter.load(bundle.rewriter, connect_nlu(workspace))
 
         def rewrite_batch(rows: list[dict]) -> pd.DataFrame:
-            decisions = ((row["turn_id"], decide(to_request(row))) for row in rows)
+            habits = habits_of(personal, {row["user_id"] for row in rows})
             rewrites = [
-                (turn_id, d.text if d.action == "rewrite" else None, d.provider, d.confidence)
-                for turn_id, d in decisions
+                (
+                    row["turn_id"],
+                    made.text,
+                    made.provider,
+                    made.confidence,
+                    json.dumps(made.evidence),
+                )
+                if (made := rewriter.decide(to_request(row, habits))).action == "rewrite"
+                else (row["turn_id"], None, None, None, None)
+                for row in rows
             ]
-            return pd.DataFrame(rewrites, columns=list(columns)).astype(columns)
+            return pd.DataFrame(rewrites, columns=list(REWRITE_COLUMNS)).astype(REWRITE_COLUMNS)
 
         batches = arrow_batches(db, f"{AS_REQUESTS} ORDER BY session_id, position", size=1000)
         result.write(rewrite_batch(batch.to_pylist()) for batch in batches)
@@ -66,7 +82,7 @@ def rewrite_logs(logs: str, out: Path, folder: Path) -> None:
 def _replay(logs: str, workspace: Workspace) -> Iterator[tuple[Bundle, Connection]]:
     bundle, settings = newest_trained(workspace), workspace.settings
     with connect() as db:
-        intake = ingest(db, logs, workspace.key(), settings.logs, workspace.annotation_sheet)
+        intake = ingest(db, logs, workspace.key(), settings.logs, workspace.sheets)
         find_rejects(db)
         stop_if_too_many_rejects(db, settings.validation.max_bad_share, "Nothing was written.")
         skipped = split_rejects(db)

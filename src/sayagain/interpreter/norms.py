@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from sayagain.text.hypotheses import hypothesis_weights
-from sayagain.text.normalise import request_key, words
+from sayagain.text.normalise import letters, words
 from sayagain.workspace import write_json
 
 # Rarer words say little, and may be private.
@@ -46,7 +46,7 @@ class Norms:
             {
                 "user": turns.user_id.fillna(turns.session_id),
                 "excess": weak_labels - weak_labels.mean(),
-                "key": turns.text.map(request_key),
+                "key": turns.text.map(letters),
                 "word": [list(dict.fromkeys(words(text))) for text in turns.text],
                 "values": turns.entities.map(_value_words),
             }
@@ -75,7 +75,7 @@ class Norms:
     ) -> tuple[float, ...]:
         heard, values = dict.fromkeys(words(text)), _value_words(entities)
         rarity, excess, _ = zip(*map(self._word, heard or [""]), strict=True)
-        request_rarity, request_excess = self.requests.get(request_key(text), (1, 0))
+        request_rarity, request_excess = self.requests.get(letters(text), (1, 0))
         missed = max((self._word(word)[2] for word in heard if word not in values), default=0)
 
         offered: dict[str, float] = defaultdict(float)

@@ -4,8 +4,9 @@ It asks two things that the log does not record: whether these words are usually
 way, and whether the recogniser's other hypotheses would have meant something else.
 """
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -55,7 +56,24 @@ class Understudy:
             return cls(**arrays)
 
     def save(self, path: Path) -> None:
-        np.savez_compressed(path, **vars(self))
+        np.savez_compressed(path, **asdict(self))
+
+    def within(self, is_known: Callable[[str], bool]) -> Self:
+        kept = np.array(list(map(is_known, self.vocabulary.tolist())), bool)
+        return replace(self, vocabulary=self.vocabulary[kept], weights=self.weights[kept])
+
+    def meaning(self, text: str) -> np.ndarray:
+        """How surely the NLU would find each concept in the text."""
+        rows = sorted({self._rows[word] for word in words(text) if word in self._rows})
+        return self.weights[rows].sum(axis=0).clip(0, 1)
+
+    @cached_property
+    def is_value(self) -> np.ndarray:
+        return np.char.startswith(self.concepts, "=")
+
+    @cached_property
+    def _rows(self) -> dict[str, int]:
+        return {word: row for row, word in enumerate(self.vocabulary.tolist())}
 
     def signals(self, turns: pd.DataFrame) -> pd.DataFrame:
         if not self.weights.size:
@@ -81,11 +99,10 @@ class Understudy:
         expected = (_one_hot(heard, self.vocabulary) @ self.weights).clip(0, 1)
         gaps = abs(expected - logged.repeat(np.diff(starts), axis=0))
         widest, overall = gaps.max(axis=1), average @ expected
-        is_value = np.char.startswith(self.concepts, "=")
         return np.c_[
             average @ widest,
             average @ (widest > 0.5),
-            average @ gaps.max(axis=1, where=is_value, initial=0),
+            average @ gaps.max(axis=1, where=self.is_value, initial=0),
             (overall * (1 - logged)).max(axis=1),
             ((1 - overall) * logged).max(axis=1),
             widest[starts[:-1]],

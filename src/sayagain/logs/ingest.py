@@ -1,6 +1,7 @@
 """From log files to the table `ingested`: typed, deduplicated, in sessions, with hashed users."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -88,7 +89,7 @@ class Intake:
 
 
 def ingest(
-    db: Connection, location: str, key: str, settings: LogSettings, exclude: Path | None = None
+    db: Connection, location: str, key: str, settings: LogSettings, exclude: Iterable[Path] = ()
 ) -> Intake:
     with find_sources(location, exclude) as sources:
         logs = [source for source in sources if source.container]

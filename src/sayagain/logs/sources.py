@@ -4,7 +4,7 @@ import csv
 import gzip
 import tempfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -50,15 +50,15 @@ class Source:
 
 
 @contextmanager
-def find_sources(location: str, exclude: Path | None = None) -> Iterator[list[Source]]:
+def find_sources(location: str, exclude: Iterable[Path | None] = ()) -> Iterator[list[Source]]:
     """Every visible file there, by name. Those with no `container` are not logs."""
     with tempfile.TemporaryDirectory() as scratch:
         root = _download(location, Path(scratch)) if "://" in location else Path(location)
         if not root.exists():
             raise UserError(f"{location} does not exist. Name a log file or a folder of them.")
         if root.is_dir():
-            excluded = exclude and exclude.resolve()
-            paths = (path for path in sorted(_walk(root)) if path.resolve() != excluded)
+            excluded = {path.resolve() for path in exclude if path}
+            paths = (path for path in sorted(_walk(root)) if path.resolve() not in excluded)
             found = [Source(path, str(path.relative_to(root))) for path in paths]
         else:
             found = [Source(root, root.name)]

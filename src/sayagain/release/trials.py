@@ -1,42 +1,42 @@
 """What a rewriter does to turns whose transcript is known. Trials hold no words."""
 
 from collections.abc import Callable, Iterable
-from typing import Any
 
 import pandas as pd
 
 from sayagain.bundle import Bundle
 from sayagain.rewriter import Rewriter
+from sayagain.rewriting.examples import Row
+from sayagain.rewriting.nlu import Understands
 from sayagain.rewriting.requests import to_request
+from sayagain.schema import Decision
 from sayagain.store.folders import content_name
 from sayagain.text.distance import word_errors, word_gain
 
 COLUMNS = {"case": "string", "weight": float, "was_right": bool, "gain": int}
 
 
-def run_trials(
-    rows: Iterable[dict[str, Any]], rewriter_for: Callable[[int], Rewriter]
-) -> pd.DataFrame:
-    """`rewriter_for` gives, for a fold, a rewriter that never saw these turns."""
+def run_trials(rows: Iterable[Row], decide: Callable[[Row], Decision]) -> pd.DataFrame:
+    """Nothing behind `decide` may have seen the row."""
     trials = []
-    for row in (row for row in rows if row["weight"] > 0):
+    for row in (row for row in rows if row["weight"] > 0 and not row["is_open"]):
         heard, meant = row["text"], row["meant"]
-        served = rewriter_for(row["fold"]).decide(to_request(row)).text
+        served = decide(row).text
         was_right = word_errors(heard, meant) == 0
         trials.append((_case(row), row["weight"], was_right, word_gain(heard, served, meant)))
     return pd.DataFrame(trials, columns=list(COLUMNS)).astype(COLUMNS)
 
 
-def trials_of(release: Bundle, rows: list[dict[str, Any]]) -> pd.DataFrame:
+def trials_of(release: Bundle, rows: list[Row], understands: Understands | None) -> pd.DataFrame:
     """A release on today's transcripts. For those that it learned from, its own trials stand."""
     stored = pd.read_parquet(release.trials)
     tried = set(stored.case)
     if not (fresh := [row for row in rows if _case(row) not in tried]):
         return stored
-    rewriter = Rewriter.load(release.rewriter)
-    return pd.concat([stored, run_trials(fresh, lambda _: rewriter)])
+    rewriter = Rewriter.load(release.rewriter, understands)
+    return pd.concat([stored, run_trials(fresh, lambda row: rewriter.decide(to_request(row, {})))])
 
 
-def _case(row: dict[str, Any]) -> str:
+def _case(row: Row) -> str:
     """A corrected transcript, or another log's turn under the same id, is a new case."""
     return content_name((row["turn_id"], row["text"], row["meant"]))

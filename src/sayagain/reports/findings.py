@@ -96,8 +96,10 @@ class Run:
             yield "Nothing is rewritten: the safety rules know English only."
         elif arbiter["threshold"] is None:
             yield "Nothing is rewritten: no threshold reached the precision in arbiter.precision."
-        elif arbiter["learned_from"] != "transcripts":
+        elif arbiter["threshold_from"] != "transcripts":
             yield "With too few transcripts, the arbiter learned from users' rephrases alone."
+        if waiting := arbiter["awaiting_review"]:
+            yield f"Rewrites that a safety rule keeps for a person to approve: {waiting:,}."
 
     def _release(self) -> Iterator[str]:
         outcome = self.verdict.outcome

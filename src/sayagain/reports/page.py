@@ -21,8 +21,7 @@ def render_report(workspace: Workspace, run: Run) -> str:
     )
     templates.filters |= {"number": "{:,}".format, "percent": "{:.1%}".format}
     signals = run.metrics["validate"]["signals"]
-    views = {name: getattr(workspace, name) for name in ("turns", "labels", "causes", "proposals")}
-    with connect(**views) as db:
+    with connect(**workspace.tables("turns", "labels", "causes", "proposals", "review")) as db:
         return templates.get_template("page.html").render(
             run=run,
             **run.metrics,
@@ -30,6 +29,7 @@ def render_report(workspace: Workspace, run: Run) -> str:
             slices=tables.slice_rates(db),
             groups=tables.failure_groups(db),
             rewrites=tables.proposed_rewrites(db),
+            review=tables.awaiting_review(db),
             feedback_split=tables.feedback_split(db),
             feedback_bins=tables.feedback_bins(db),
             feedback=json.loads(workspace.feedback.read_text()),

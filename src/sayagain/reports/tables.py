@@ -1,4 +1,4 @@
-"""The report's tables, from the views `turns`, `labels`, `causes` and `proposals`."""
+"""The report's tables, from the views `turns`, `labels`, `causes`, `proposals` and `review`."""
 
 from typing import Any
 
@@ -97,3 +97,7 @@ def proposed_rewrites(db: Connection) -> Rows:
             ORDER BY users DESC, round(avg(confidence), 6) DESC, text, rewrite
             LIMIT {MAX_REWRITES}""",
     )
+
+
+def awaiting_review(db: Connection) -> Rows:
+    return records(db, f"FROM review LIMIT {MAX_REWRITES}")

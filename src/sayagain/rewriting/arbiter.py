@@ -1,4 +1,4 @@
-"""Picks one candidate from a shortlist, or abstains."""
+"""Weighs each proposal on a shortlist against leaving the request alone."""
 
 import json
 from dataclasses import dataclass
@@ -8,23 +8,35 @@ from typing import NamedTuple, Self
 import numpy as np
 from lightgbm import Booster
 
+from sayagain.rewriting.features import Proposal
 from sayagain.rewriting.shortlist import Shortlist
-from sayagain.schema import Candidate
 
 # Making a request worse costs more than making one better gains.
 COST_OF_A_LOSS = 1.5
 
 
+def merit(win: np.ndarray, loss: np.ndarray) -> np.ndarray:
+    """The original's is 0."""
+    return win - COST_OF_A_LOSS * loss
+
+
 class Trees(NamedTuple):
-    """The chance that a candidate lies nearer than the original to what was meant, or further."""
+    """The chance that a proposal lies nearer than the original to what was meant, or further."""
 
     win: Booster
     loss: Booster
 
     def assess(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each candidate's chance of a win, and its merit: that chance less the cost of a loss."""
         win, loss = (np.asarray(trees.predict(features, num_threads=1)) for trees in self)
-        return win, win - COST_OF_A_LOSS * loss
+        return win, loss
+
+
+class Option(NamedTuple):
+    proposal: Proposal
+    win: float
+    loss: float
+    passes: bool
+    """Whether it is good enough to serve unasked."""
 
 
 @dataclass(frozen=True)
@@ -44,12 +56,15 @@ class Arbiter:
         trees = [booster.model_to_string() for booster in self.trees or ()]
         path.write_text(json.dumps({"threshold": self.threshold, "trees": trees}))
 
-    def choose(self, shortlist: Shortlist) -> tuple[Candidate, float] | None:
-        """The best candidate and its chance of a win, if it is good enough."""
-        if self.trees is None or self.threshold is None or not shortlist.candidates:
-            return None
-        win, merit = self.trees.assess(shortlist.features)
-        best = int(merit.argmax())
-        if merit[best] < self.threshold:
-            return None
-        return shortlist.candidates[best], float(win[best])
+    def rank(self, shortlist: Shortlist) -> list[Option]:
+        """Best first. Of those that pass, one from the speaker's own index comes before others."""
+        if self.trees is None or not shortlist.proposals:
+            return []
+        win, loss = self.trees.assess(shortlist.features)
+        merits = merit(win, loss)
+        passes = merits >= (np.inf if self.threshold is None else self.threshold)
+        is_own = passes & [proposal.provider == "personal" for proposal in shortlist.proposals]
+        return [
+            Option(shortlist.proposals[row], float(win[row]), float(loss[row]), bool(passes[row]))
+            for row in np.lexsort((-merits, ~is_own))
+        ]

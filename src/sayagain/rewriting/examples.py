@@ -1,35 +1,49 @@
-"""Turns of which we know, or can guess, what the user meant."""
+"""What the arbiter learns from: each turn's shortlist, made in a view that lacks the turn."""
 
-from typing import Any
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Self
 
-from sayagain.logs.tables import Connection, records
-from sayagain.rewriting.requests import AS_REQUESTS
+import numpy as np
 
-MAX_GUESSED = 4000
+from sayagain.rewriting.shortlist import Shortlister
+from sayagain.rewriting.views import text_view
+from sayagain.schema import Request
+from sayagain.text.distance import word_errors, word_gain
+from sayagain.text.normalise import request_key
 
-# Annotators often transcribe only what went wrong. Their other turns count as heard correctly, or
-# nothing would show what a rewrite breaks.
-TRANSCRIBED = f"""
-    WITH habit AS (SELECT 2 * count(transcript) > count(*) FROM annotations WHERE defect)
-    SELECT requests.*, fold, weight,
-           coalesce(transcript, CASE WHEN NOT defect AND (FROM habit) THEN text END) AS meant
-    FROM ({AS_REQUESTS}) requests JOIN annotations USING (turn_id)
-    WHERE meant IS NOT NULL ORDER BY turn_id"""
-
-# A turn that was not rephrased counts as meant the way that it was heard. That is often untrue,
-# and makes the arbiter careful. Each user has one say on each request.
-_GUESSED = f"""
-    WITH guesses AS (
-        SELECT turn_id, attempts.fold, coalesce(target, text) AS meant
-        FROM attempts LEFT JOIN (FROM pairs WHERE worked) USING (turn_id)
-        QUALIFY row_number() OVER (PARTITION BY attempts.speaker, key ORDER BY md5(turn_id)) = 1)
-    SELECT requests.*, meant, fold, 0 AS weight
-    FROM ({AS_REQUESTS}) requests JOIN guesses USING (turn_id)
-    ORDER BY md5(turn_id) LIMIT {MAX_GUESSED}"""
+Row = dict[str, Any]
 
 
-def known_meanings(db: Connection, min_transcripts: int) -> tuple[list[dict[str, Any]], str]:
-    """Rows of AS_REQUESTS with `meant`, `fold` and `weight`, and where `meant` comes from."""
-    if len(transcribed := records(db, TRANSCRIBED)) >= min_transcripts:
-        return transcribed, "transcripts"
-    return records(db, _GUESSED), "rephrases"
+@dataclass(frozen=True)
+class Example:
+    fold: int
+    is_guess: bool
+    was_right: bool
+    features: np.ndarray
+    outcomes: list[int]
+    """For each proposal: 1 for a win, -1 for a loss."""
+
+    @classmethod
+    def make(cls, row: Row, request: Request, shortlister: Shortlister) -> Self:
+        shortlist, heard, meant = shortlister.shortlist(request), request.text, row["meant"]
+        outcomes = [word_gain(heard, proposal.text, meant) for proposal in shortlist.proposals]
+        was_right = word_errors(heard, meant) == 0
+        return cls(row["fold"], row["is_guess"], was_right, shortlist.features, outcomes)
+
+
+def by_view(rows: Iterable[Row], known_keys: Iterable[str]) -> dict[int, list[Row]]:
+    """Each row in the view without its session, and each known text once more as if it were new.
+
+    In a log, a correct request has mostly been seen and a new text is mostly a mishearing. Without
+    the second kind of example, the arbiter would rewrite every request that is merely new.
+    """
+    views, unmet = defaultdict(list), set(known_keys)
+    for row in rows:
+        if not row["is_open"]:
+            views[row["fold"]].append(row)
+        if (key := request_key(row["text"])) in unmet:
+            unmet.remove(key)
+            views[text_view(key)].append(row)
+    return views

@@ -3,49 +3,85 @@
 A seq2seq model can memorise, so safety rule 3 is applied to both its input and its output.
 """
 
+from collections.abc import Mapping
+
 import pandas as pd
 
+from sayagain.rewriting.decoding import NAME_TASK, REWRITE_TASK
+from sayagain.rewriting.names import Name, find_names
 from sayagain.rewriting.safety import MAX_REQUEST_LENGTH
-from sayagain.schema import NO_FOLD
-from sayagain.text.normalise import request_key, words
+from sayagain.rewriting.views import WHOLE, visible
+from sayagain.store.folders import content_name
+from sayagain.text.edits import edits_between, wording
+from sayagain.text.normalise import request_key
 
 
 def training_pairs(pairs: pd.DataFrame, requests: pd.DataFrame, min_users: int) -> pd.DataFrame:
     """Each pair once, however often it was repeated, and only towards a request that works."""
-    proven = _proven(requests, NO_FOLD, min_users)
+    proven = _proven(requests, WHOLE, min_users)
     usable = pairs[pairs.worked & (pairs.source.str.len() <= MAX_REQUEST_LENGTH)]
     usable = usable.drop_duplicates(["source_key", "target_key"])
     return usable[["source", "target_key"]].merge(proven, left_on="target_key", right_on="key")
 
 
+def lessons(pairs: pd.DataFrame, names: Mapping[str, Name]) -> list[tuple[str, str]]:
+    """Inputs and outputs: each rewrite, and each name that a rephrase did no more than correct."""
+    found = []
+    for source, target in zip(pairs.source, pairs.text, strict=True):
+        found.append((REWRITE_TASK + source, target))
+        changes = edits_between(target, source)
+        found += [
+            (NAME_TASK + source, name.text)
+            for start, end, name in find_names(wording(target).keys, names)
+            if all(start <= change.start and change.end <= end for change in changes)
+        ]
+    return found
+
+
 def recurring_failures(requests: pd.DataFrame, min_users: int, limit: int) -> pd.DataFrame:
-    everyone = requests[requests.without_fold == NO_FOLD]
+    everyone = requests[requests["view"] == WHOLE]
     failing = everyone[(everyone.failed_users >= min_users) & (everyone.failure_rate >= 0.5)]
     failing = failing[failing.text.str.len() <= MAX_REQUEST_LENGTH]
     return failing.sort_values(["failed_users", "key"], ascending=[False, True]).head(limit)
 
 
+def lesson_digest(source_key: str, target_key: str) -> str:
+    return content_name((source_key, target_key))
+
+
+def added_words(source: str, text: str) -> set[str]:
+    return set(wording(text).keys).difference(wording(source).keys)
+
+
 def supported(
-    proposals: pd.DataFrame, pairs: pd.DataFrame, requests: pd.DataFrame, fold: int, min_users: int
+    proposals: pd.DataFrame,
+    pairs: pd.DataFrame,
+    requests: pd.DataFrame,
+    names: Mapping[str, Name],
+    view: int,
+    min_users: int,
 ) -> pd.DataFrame:
-    """The proposals that stand without the sessions of `fold`.
+    """The proposals that stand in a view, with the `users` for whom the request failed.
 
-    One that merely repeats a pair needs several users behind that pair. A new one may use only
-    words from requests that worked for several users.
+    One that merely repeats a pair needs several users behind that pair. A new one may add only
+    words from real names and from requests that worked for several users.
     """
-    requests_left = requests[requests.without_fold == fold]
-    recurring = set(requests_left.key[requests_left.failed_users >= min_users])
-    vocabulary = {word for text in _proven(requests, fold, min_users).text for word in words(text)}
+    failed = requests[requests["view"] == view].set_index("key").failed_users
+    real = [*_proven(requests, view, min_users).text, *(name.text for name in names.values())]
+    vocabulary = {word for text in real for word in wording(text).keys}
     taught = set(zip(pairs.source_key, pairs.target_key, strict=True))
-    users = pairs[pairs.fold != fold].groupby(["source_key", "target_key"]).speaker.nunique()
+    users = visible(pairs, view).groupby(["source_key", "target_key"]).speaker.nunique()
 
-    def stands(key: str, text: str) -> bool:
-        pair = key, request_key(text)
+    def stands(source: str, text: str) -> bool:
+        pair = request_key(source), request_key(text)
         is_backed = pair not in taught or users.get(pair, 0) >= min_users
-        return key in recurring and key != pair[1] and is_backed and vocabulary >= set(words(text))
+        is_real = added_words(source, text) <= vocabulary
+        return failed.get(pair[0], 0) >= min_users and pair[0] != pair[1] and is_backed and is_real
 
-    return proposals.loc[list(map(stands, proposals.key, proposals.text))]
+    kept = proposals.loc[list(map(stands, proposals.source, proposals.text))]
+    keys = kept.source.map(request_key)
+    return kept.assign(key=keys, users=keys.map(failed))
 
 
-def _proven(requests: pd.DataFrame, fold: int, min_users: int) -> pd.DataFrame:
-    return requests[(requests.without_fold == fold) & (requests.worked_users >= min_users)]
+def _proven(requests: pd.DataFrame, view: int, min_users: int) -> pd.DataFrame:
+    return requests[(requests["view"] == view) & (requests.worked_users >= min_users)]

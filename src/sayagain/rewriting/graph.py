@@ -15,7 +15,7 @@ IMAGINED_FAILURES = 1
 
 
 def solve_graph(requests: pd.DataFrame, pairs: pd.DataFrame, min_users: int) -> pd.DataFrame:
-    """Rewrites as `key`, `text` and `score`. Both tables come from the same sessions."""
+    """Rules: `key`, `text`, `score`, and the `users` who rephrased. Both tables are of one view."""
     requests = requests.set_index("key")
     edges = pairs.groupby(["source_key", "target_key"]).speaker.nunique()
     # Safety rule 3 holds for every step, so no user can splice a path together alone.
@@ -38,10 +38,12 @@ def solve_graph(requests: pd.DataFrame, pairs: pd.DataFrame, min_users: int) -> 
     found = pd.DataFrame({"source": ends.row, "target": ends.col, "score": ends.data.round(4)})
     found = found[(found.source != found.target) & (found.score > success[found.source])]
     best = found.sort_values(["source", "score", "target"]).groupby("source").tail(1)
+    keys = requests.index[best.source]
     return pd.DataFrame(
         {
-            "key": requests.index[best.source],
+            "key": keys,
             "text": requests.text.to_numpy()[best.target],
             "score": best.score.clip(upper=1).to_numpy(),
+            "users": pairs.groupby("source_key").speaker.nunique()[keys].to_numpy(),
         }
     )

@@ -1,14 +1,20 @@
-"""All that the providers and the arbiter know of past traffic."""
+"""All that the providers and the arbiter know of past traffic, in one view of it."""
 
 import json
-from collections import Counter
+from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
-from sayagain.logs.tables import Connection, records
-from sayagain.rewriting.language import Counts, count_ngrams
+from sayagain.logs.tables import Connection
+from sayagain.rewriting.language import Counts
+from sayagain.rewriting.names import Name, names_in_view
+from sayagain.rewriting.phrases import SOURCES, Phrase
+from sayagain.rewriting.rules import Rule
+from sayagain.rewriting.views import bit, in_view
 from sayagain.text.normalise import request_key
+
+TABLES = ("requests", "transcripts", "names", "graph", "generated", "phrases", "ngrams", "frames")
 
 
 class History(NamedTuple):
@@ -23,59 +29,75 @@ class History(NamedTuple):
     """Whether anyone may be served it: it worked for several users, or is a transcript."""
 
 
-Rules = dict[str, tuple[str, float]]
-
-
 @dataclass(frozen=True)
 class Knowledge:
-    """Requests are looked up by their key."""
+    """Requests and names are looked up by their key, and phrases by their pattern."""
 
     history: dict[str, History]
-    graph: Rules
-    generated: Rules
+    names: dict[str, Name]
+    graph: dict[str, list[Rule]]
+    generated: dict[str, list[Rule]]
+    phrases: dict[str, list[Phrase]]
     ngrams: Counts
+    frames: Counts
+    """N-grams in which each name stands as its type."""
 
     @classmethod
-    def gather(cls, db: Connection, without_fold: int, min_users: int) -> Self:
-        """From `requests`, `graph`, `generated`, `attempts` and `annotations`."""
+    def gather(cls, db: Connection, view: int, min_users: int) -> Self:
+        """From TABLES."""
 
-        def rows(query: str) -> list[tuple]:
-            return [tuple(row.values()) for row in records(db, query, fold=without_fold)]
+        def grouped(kind: type, query: str) -> dict[str, Any]:
+            groups = defaultdict(list)
+            for key, *fields in db.sql(query).fetchall():
+                groups[key].append(kind(*fields))
+            return dict(groups)
 
-        def rules(table: str) -> Rules:
-            found = rows(f"SELECT key, text, score FROM {table} WHERE without_fold = $fold")
-            return {key: (text, score) for key, text, score in found}
+        def counts(table: str) -> Counts:
+            found: Counts = defaultdict(dict)
+            query = f"SELECT context, word, {in_view('users', view)} AS n FROM {table} WHERE n > 0"
+            for context, word, users in db.sql(query).fetchall():
+                found[context][word] = users
+            return dict(found)
 
-        history = {
-            key: History(text, users, failure_rate, is_target=worked_users >= min_users)
-            for key, text, users, failure_rate, worked_users in rows(
-                "SELECT key, text, users, failure_rate, worked_users FROM requests "
-                f"WHERE without_fold = $fold AND users >= {min_users}"
-            )
-        }
-        transcripts = [
-            text
-            for (text,) in rows(
-                "SELECT transcript FROM annotations WHERE fold != $fold AND transcript IS NOT NULL"
-            )
-        ]
-        for text, count in sorted(Counter(transcripts).items()):
-            if key := request_key(text):
-                known = history.get(key, History(text))
-                history[key] = known._replace(transcripts=known.transcripts + count, is_target=True)
-        worked = rows(
-            "SELECT DISTINCT text, prompt, speaker FROM attempts WHERE fold != $fold AND NOT defect"
+        rules = f"SELECT key, text, score, users FROM {{}} WHERE view = {view}"
+        shares = ", ".join(in_view(source, view) for source in SOURCES)
+        phrases = f"SELECT pattern, text, {in_view('support', view)} AS n, {shares} FROM phrases"
+        return cls(
+            gather_history(db, view, min_users),
+            names_in_view(db, view),
+            grouped(Rule, rules.format("graph")),
+            grouped(Rule, rules.format("generated")),
+            grouped(Phrase, f"{phrases} WHERE n > 0"),
+            counts("ngrams"),
+            counts("frames"),
         )
-        ngrams = count_ngrams(worked, transcripts, min_users)
-        return cls(history, rules("graph"), rules("generated"), ngrams)
 
     @classmethod
     def load(cls, path: Path) -> Self:
         stored = json.loads(path.read_text())
-        return cls(**stored | {"history": {k: History(*h) for k, h in stored["history"].items()}})
+        for field, kind in (("history", History), ("names", Name)):
+            stored[field] = {key: kind(*row) for key, row in stored[field].items()}
+        for field, each in (("graph", Rule), ("generated", Rule), ("phrases", Phrase)):
+            stored[field] = {k: [each(*row) for row in rows] for k, rows in stored[field].items()}
+        return cls(**stored)
 
     def save(self, path: Path) -> None:
         path.write_text(json.dumps(vars(self), sort_keys=True))
 
     def history_of(self, text: str) -> History:
         return self.history.get(request_key(text)) or History(text)
+
+
+def gather_history(db: Connection, view: int, min_users: int) -> dict[str, History]:
+    """From `requests` and `transcripts`. A spelling that has worked comes before an annotator's."""
+    found = db.sql(
+        f"""WITH written AS (
+                SELECT key, min(text) AS text, count(*) AS transcripts FROM transcripts
+                WHERE hidden & {bit(view)} = 0 GROUP BY key)
+            SELECT key, coalesce(made.text, written.text), coalesce(users, 0), failure_rate,
+                   coalesce(transcripts, 0),
+                   transcripts IS NOT NULL OR worked_users >= {min_users}
+            FROM (FROM requests WHERE view = {view}) made FULL JOIN written USING (key)
+            ORDER BY key"""
+    )
+    return {key: History(*fields) for key, *fields in found.fetchall()}

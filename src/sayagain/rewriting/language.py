@@ -1,11 +1,15 @@
 """How likely a request is to be something that people say, and say after a given prompt."""
 
 import math
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
+from typing import NamedTuple
 
-from sayagain.text.normalise import words
+import pandas as pd
+import pyarrow as pa
+
+from sayagain.rewriting.views import count_users
+from sayagain.text.normalise import request_key, words
 
 START, END = "<s>", "</s>"
 # The opening words of a prompt say what it asks for; the rest is mostly names.
@@ -13,25 +17,43 @@ PROMPT_WORDS = 3
 # How many users' worth of weight a context gives to the shorter one behind it.
 BACK_OFF = 3.0
 VOCABULARY = 50_000
+# A transcript is surer to be real language than a turn that only seems to have worked.
+TRANSCRIPT_WEIGHT = 2
+SCHEMA = pa.schema({"context": pa.string(), "word": pa.string(), "users": pa.list_(pa.int64())})
 
+Words = tuple[str, ...]
 # Distinct users for each word after each context.
 Counts = dict[str, dict[str, int]]
 
 
 def count_ngrams(
-    worked: Iterable[tuple[str, str | None, str]], transcripts: Iterable[str], min_users: int
-) -> Counts:
-    """From the text, prompt and speaker of turns that worked. What few users said is left out."""
-    speakers = defaultdict(set)
-    for text, prompt, speaker in worked:
-        for ngram in _ngrams(text, prompt):
-            speakers[ngram].add(speaker)
-    users = Counter({ngram: len(who) for ngram, who in speakers.items() if len(who) >= min_users})
-    users.update(ngram for text in transcripts for ngram in set(_ngrams(text, None)))
-    counts: Counts = defaultdict(dict)
-    for (context, word), count in sorted(users.items()):
-        counts[context][word] = count
-    return dict(counts)
+    worked: pd.DataFrame, transcripts: pd.DataFrame, read: Callable[[str], Words], min_users: int
+) -> pa.Table:
+    """What few users said is left out, unless it is in a transcript."""
+
+    def ngrams(text: str, topic: str = "") -> Iterator[tuple[str, str]]:
+        for first, second, word in _trigrams(read(text)):
+            yield from ((context, word) for context in ("", second, f"{first} {second}", topic))
+
+    evidence = worked[["text", "speaker", "hidden"]].assign(topic=worked.prompt.map(topic_of))
+    users = count_users(evidence, ngrams, min_users)
+    for ngram, count in count_users(transcripts[["text", "speaker", "hidden"]], ngrams).items():
+        users[ngram] = users.get(ngram, 0) + TRANSCRIPT_WEIGHT * count
+    rows = [{"context": n[0], "word": n[1], "users": users[n]} for n in sorted(users)]
+    return pa.Table.from_pylist(rows, SCHEMA)
+
+
+def topic_of(prompt: str | None) -> str:
+    """All that the models heed of a prompt."""
+    return "?" + " ".join(words(prompt)[:PROMPT_WORDS]) if prompt else ""
+
+
+class Likelihood(NamedTuple):
+    fluency: float
+    """The log-probability of the words."""
+    worst_word: float
+    relevance: float
+    """How much likelier the prompt makes them, in log-odds."""
 
 
 class LanguageModel:
@@ -40,31 +62,27 @@ class LanguageModel:
     def __init__(self, counts: Counts) -> None:
         self._counts = counts
         self._totals = {context: sum(after.values()) for context, after in counts.items()}
-        self.fluency = lru_cache(100_000)(self._fluency)
+        self._surprise = lru_cache(200_000)(self._log_chance)
+        self._lift = lru_cache(200_000)(self._log_lift)
 
-    def without(self, text: str, users: int) -> "LanguageModel":
-        """As if that many users had never said the text."""
-        thinned: Counts = {}
-        for context, word in set(_ngrams(text, None)):
-            after = thinned.setdefault(context, dict(self._counts.get(context, {})))
-            if (left := after.pop(word, 0) - users) > 0:
-                after[word] = left
-        return LanguageModel(self._counts | thinned)
+    def log_users(self, word: str) -> float:
+        return math.log1p(self._counts.get("", {}).get(word, 0))
 
-    def _fluency(self, text: str) -> tuple[float, float]:
-        """The log-probability of the text, and of its least likely word."""
-        scores = [math.log(self._chance(word, contexts)) for word, contexts in _positions(text)]
-        return sum(scores), min(scores)
+    def knows(self, word: str) -> bool:
+        return self.log_users(request_key(word)) > 0
 
-    def relevance(self, text: str, prompt: str | None) -> float:
-        """How much likelier the prompt makes these words, in log-odds."""
-        contexts = ("", _prompt_context(prompt))
-        return sum(
-            math.log(self._chance(word, contexts) / self._chance(word, contexts[:1]))
-            for word in words(text)
-        )
+    def likelihood(self, said: Words, topic: str) -> Likelihood:
+        scores = [self._surprise(*trigram) for trigram in _trigrams(said)]
+        relevance = sum(self._lift(topic, word) for word in said) if topic else 0
+        return Likelihood(sum(scores), min(scores), relevance)
 
-    def _chance(self, word: str, contexts: Iterable[str]) -> float:
+    def _log_chance(self, first: str, second: str, word: str) -> float:
+        return math.log(self._chance(word, "", second, f"{first} {second}"))
+
+    def _log_lift(self, topic: str, word: str) -> float:
+        return math.log(self._chance(word, "", topic) / self._chance(word, ""))
+
+    def _chance(self, word: str, *contexts: str) -> float:
         chance = 1 / VOCABULARY
         for context in contexts:
             if after := self._counts.get(context):
@@ -73,18 +91,6 @@ class LanguageModel:
         return chance
 
 
-def _positions(text: str) -> Iterator[tuple[str, tuple[str, str, str]]]:
-    """Each word with its contexts, shortest first."""
-    padded = (START, START, *words(text), END)
-    for first, second, word in zip(padded, padded[1:], padded[2:], strict=False):
-        yield word, ("", second, f"{first} {second}")
-
-
-def _ngrams(text: str, prompt: str | None) -> Iterator[tuple[str, str]]:
-    for word, contexts in _positions(text):
-        for context in (*contexts, *([_prompt_context(prompt)] if prompt else [])):
-            yield context, word
-
-
-def _prompt_context(prompt: str | None) -> str:
-    return "?" + " ".join(words(prompt or "")[:PROMPT_WORDS])
+def _trigrams(said: Words) -> Iterator[tuple[str, str, str]]:
+    padded = (START, START, *said, END)
+    return zip(padded, padded[1:], padded[2:], strict=False)

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable
+from functools import lru_cache
 from itertools import pairwise
 
 import pandas as pd
@@ -10,13 +11,18 @@ import pandas as pd
 from sayagain.schema import LANGUAGE_KINDS, Request
 from sayagain.settings import SafetySettings
 from sayagain.text import english
+from sayagain.text.distance import likeness
 from sayagain.text.normalise import words
 
 # Longer than this, a text is dictation or a document, not a request.
 MAX_REQUEST_LENGTH = 300
 # A word guards its request once this share of its uses come with a protected entity.
 MIN_PROTECTED_SHARE = 0.4
+MAX_SHARE_OF_A_NAME = 0.02
 MIN_ENGLISH_SHARE = 0.1
+MIN_LIKENESS_OF_A_UNIT = 0.6
+# "Fan on please" needs no verb to be a switch.
+MAX_TERSE_WORDS = 4
 
 _ANSWERS_AND_COURTESIES = english.ANSWERS | english.COURTESIES
 # "Lock" and "enable", and also "locked" and "enabling".
@@ -24,13 +30,15 @@ _STEMS = "|".join(word.removesuffix("e") for word in english.DIRECTIONS if len(w
 _INFLECTED_DIRECTION = re.compile(f"{'|'.join(english.DIRECTIONS)}|({_STEMS})(e?s|p?ed|p?ing)")
 
 
-def may_rewrite(request: Request) -> bool:
+def may_rewrite(request: Request, protected: frozenset[str]) -> bool:
     """The rules below know English only, so other languages are left alone."""
     return (
         request.kind in LANGUAGE_KINDS
         and _is_english(request)
         and len(request.text) <= MAX_REQUEST_LENGTH
-        and bool(words(request.text))
+        and bool(said := words(request.text))
+        and protected.isdisjoint(said)
+        and not _is_bare_answer(said)
     )
 
 
@@ -45,7 +53,7 @@ def objection(original: str, rewrite: str, protected: frozenset[str]) -> str | N
     before, after = words(original), words(rewrite)
     if not after or _is_bare_answer(before) or _is_bare_answer(after):
         return "a bare answer"
-    if _numbers(before) != _numbers(after):
+    if _changes_a_number(before, after):
         return "a number"
     negations = [_among(said, english.NEGATIONS) for said in (before, after)]
     if negations[0] != negations[1] or _negates(before, after) or _negates(after, before):
@@ -57,7 +65,9 @@ def objection(original: str, rewrite: str, protected: frozenset[str]) -> str | N
     return None
 
 
-def learn_protected_words(turns: pd.DataFrame, settings: SafetySettings) -> frozenset[str]:
+def learn_protected_words(
+    turns: pd.DataFrame, catalog: pd.DataFrame, settings: SafetySettings
+) -> frozenset[str]:
     """Words that announce or make up a protected entity.
 
     A live request has not been through the NLU yet, so its entities must be told from its words.
@@ -72,7 +82,12 @@ def learn_protected_words(turns: pd.DataFrame, settings: SafetySettings) -> froz
         values = {word for entity in named for word in words(entity["value"] or "")}
         guarding.update(values.intersection(said) | {a for a, b in pairwise(said) if b in values})
     learned = (word for word, n in guarding.items() if n >= MIN_PROTECTED_SHARE * uses[word])
-    return frozenset(learned).union(*map(words, settings.protected_words))
+    listed = catalog.name[catalog.type.str.lower().isin(kinds)]
+    # "The" of "the office" is no name.
+    rare = (
+        w for name in listed for w in words(name) if uses[w] <= MAX_SHARE_OF_A_NAME * len(turns)
+    )
+    return frozenset(learned).union(rare, *map(words, settings.protected_words))
 
 
 def _is_english(request: Request) -> bool:
@@ -86,14 +101,31 @@ def _is_bare_answer(said: tuple[str, ...]) -> bool:
     return bool(_among(said, english.ANSWERS)) and len(others) <= 1
 
 
-def _numbers(said: tuple[str, ...]) -> list[str]:
-    """Each number with the word after it, which may be its unit, and any part of the day."""
-    found = [
-        f"{word} {following}"
+def _changes_a_number(before: tuple[str, ...], after: tuple[str, ...]) -> bool:
+    """Or the part of the day, or the word after it, unless that was misheard and is no unit."""
+    old, new = _numbers(before), _numbers(after)
+    if not old or len(old) != len(new):
+        return bool(old or new)
+    return _among(before, english.DAY_PARTS) != _among(after, english.DAY_PARTS) or any(
+        number != other or not _is_same_unit(unit, other_unit)
+        for (number, unit), (other, other_unit) in zip(old, new, strict=True)
+    )
+
+
+def _numbers(said: tuple[str, ...]) -> list[tuple[str, str]]:
+    """Each number with the word after it."""
+    return [
+        (word, following)
         for word, following in pairwise((*said, ""))
-        if word in english.NUMBERS or any(map(str.isnumeric, word))
+        if word in english.NUMBERS or (not word.isalpha() and any(map(str.isnumeric, word)))
     ]
-    return found and found + _among(said, english.DAY_PARTS)
+
+
+def _is_same_unit(heard: str, served: str) -> bool:
+    if heard.removesuffix("s") == served.removesuffix("s"):
+        return True
+    is_unit = heard in english.UNITS or heard.removesuffix("s") in english.UNITS
+    return not is_unit and len(heard) > 2 and likeness(heard, served) >= MIN_LIKENESS_OF_A_UNIT
 
 
 def _negates(said: tuple[str, ...], other: tuple[str, ...]) -> bool:
@@ -103,7 +135,17 @@ def _negates(said: tuple[str, ...], other: tuple[str, ...]) -> bool:
 
 
 def _directions(said: tuple[str, ...]) -> list[str]:
-    return [word for word in said if _INFLECTED_DIRECTION.fullmatch(word)]
+    switches = len(said) <= MAX_TERSE_WORDS or not english.SWITCHING.isdisjoint(said)
+    return [
+        word
+        for place, word in enumerate(said, 1)
+        if _is_direction(word) and (word != "on" or switches or place == len(said))
+    ]
+
+
+@lru_cache(maxsize=50_000)
+def _is_direction(word: str) -> bool:
+    return bool(_INFLECTED_DIRECTION.fullmatch(word))
 
 
 def _among(said: Iterable[str], vocabulary: frozenset[str]) -> list[str]:

@@ -1,115 +1,65 @@
-"""Gathers the safe candidates for a request, and describes each for the arbiter."""
+"""Gathers the safe proposals for a request."""
 
-from collections import defaultdict
-from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from sayagain.rewriting import rescoring
+from sayagain.rewriting import providers
+from sayagain.rewriting.equipment import Equipment
+from sayagain.rewriting.features import FEATURES, Describer, Proposal
 from sayagain.rewriting.knowledge import Knowledge
-from sayagain.rewriting.language import LanguageModel
-from sayagain.rewriting.providers import PROVIDERS, Lookup, all_providers, weighted_hypotheses
 from sayagain.rewriting.safety import may_rewrite, objection
-from sayagain.schema import Candidate, Request
-from sayagain.text.distance import letter_similarity, sound_similarity, word_errors
-from sayagain.text.normalise import request_key, words
-
-_OF_A_TEXT = (
-    "words",
-    "users",
-    "failure_rate",
-    "transcripts",
-    "fluency",
-    "worst_word",
-    "relevance",
-)
-FEATURES = (
-    *PROVIDERS,
-    "asr_confidence",
-    "word_errors",
-    "letter_similarity",
-    "sound_similarity",
-    *(f"{side}_{name}" for side in ("original", "rewrite", "gain") for name in _OF_A_TEXT),
-    *rescoring.NAMES,
-)
+from sayagain.schema import Request
+from sayagain.text.edits import apply_edits, edits_between
+from sayagain.text.normalise import request_key
 
 
 @dataclass(frozen=True)
 class Shortlist:
-    candidates: list[Candidate]
+    proposals: list[Proposal]
     features: np.ndarray
-    """One row a candidate, in the order of FEATURES."""
+    """One row a proposal, in the order of FEATURES."""
 
 
 class Shortlister:
-    def __init__(self, knowledge: Knowledge, protected: frozenset[str]) -> None:
-        self._knowledge = knowledge
-        self._protected = protected
-        self._providers = all_providers(knowledge)
-        self._language = LanguageModel(knowledge.ngrams)
+    def __init__(self, knowledge: Knowledge, equipment: Equipment) -> None:
+        self.knowledge = knowledge
+        self.protected = equipment.protected
+        self.providers = [
+            provider(knowledge, equipment)
+            for provider in providers.ALL
+            if provider.name in equipment.providers
+        ]
+        self._describer = Describer(knowledge, equipment.understudy)
 
     def shortlist(self, request: Request) -> Shortlist:
-        groups = self._propose(request) if may_rewrite(request) else []
-        if not groups:
-            return Shortlist([], np.empty((0, len(FEATURES))))
-        original = self._describe(request.text, request.prompt)
-        rows = []
-        for group in groups:
-            text = group[0].text
-            scores = {candidate.provider: candidate.score for candidate in reversed(group)}
-            rewrite = self._describe(text, request.prompt)
-            rows.append(
-                [
-                    *(scores.get(provider, 0) for provider in PROVIDERS),
-                    request.asr_confidence,
-                    word_errors(request.text, text),
-                    letter_similarity(request.text, text),
-                    sound_similarity(request.text, text),
-                    *original,
-                    *rewrite,
-                    *(rewrite - original),
-                ]
-            )
-        candidates = [group[0] for group in groups]
-        outcomes = rescoring.expected_outcomes(
-            weighted_hypotheses(request),
-            [c.text for c in candidates],
-            request.prompt,
-            self._language,
-        )
-        return Shortlist(candidates, np.hstack([np.array(rows, float), outcomes]))
-
-    def as_if_unseen(self, text: str) -> "Shortlister | None":
-        """A shortlister that has never met this text; None if this one has not either."""
-        if (known := self._knowledge.history.get(key := request_key(text))) is None:
-            return None
-        worked = round(known.users * (1 - (known.failure_rate or 0)))
-        unaware = copy(self)
-        unaware._knowledge = replace(self._knowledge, history=self._knowledge.history.copy())
-        del unaware._knowledge.history[key]
-        unaware._language = self._language.without(text, worked + known.transcripts)
-        unaware._providers = [each for each in self._providers if not isinstance(each, Lookup)]
-        return unaware
-
-    def _propose(self, request: Request) -> list[list[Candidate]]:
-        """Safe candidates, grouped by what they say."""
-        groups = defaultdict(list)
-        for provider in self._providers:
-            for candidate in provider.propose(request):
-                if not objection(request.text, candidate.text, self._protected):
-                    groups[request_key(candidate.text)].append(candidate)
-        groups.pop(request_key(request.text), None)
-        return list(groups.values())
-
-    def _describe(self, text: str, prompt: str | None) -> np.ndarray:
-        history = self._knowledge.history_of(text)
-        described = [
-            len(words(text)),
-            np.log1p(history.users),
-            history.failure_rate,
-            np.log1p(history.transcripts),
-            *self._language.fluency(text),
-            self._language.relevance(text, prompt),
+        """Unsafe proposals are not listed, but count among the things that may have been said."""
+        proposals = self._pool(request) if may_rewrite(request, self.protected) else []
+        safe = [
+            row for row in range(1, len(proposals)) if self._passes(request.text, proposals[row])
         ]
-        return np.array(described, float)
+        if not safe:
+            return Shortlist([], np.empty((0, len(FEATURES))))
+        features = self._describer.describe(request, proposals, safe)
+        return Shortlist([proposals[row] for row in safe], features)
+
+    def _pool(self, request: Request) -> list[Proposal]:
+        """One proposal for each distinct text, after the original."""
+        pool = {request_key(request.text): Proposal(request.text, "original", odds=1)}
+        for provider in self.providers:
+            for candidate in provider.propose(request):
+                if (key := request_key(candidate.text)) not in pool:
+                    pool[key] = Proposal(candidate.text, candidate.provider)
+                pool[key].odds += candidate.score
+                for figure, value in candidate.evidence.items():
+                    pool[key].evidence.setdefault(f"{provider.name}_{figure}", value)
+        return list(pool.values())
+
+    def _passes(self, heard: str, proposal: Proposal) -> bool:
+        """Numbers must stay as they were written, so "7" for "seven" is put back first."""
+        reason = objection(heard, proposal.text, self.protected)
+        if reason == "a number":
+            respelled = apply_edits(heard, edits_between(heard, proposal.text))
+            if request_key(respelled) == request_key(proposal.text):
+                proposal.text, reason = respelled, objection(heard, respelled, self.protected)
+        return reason is None

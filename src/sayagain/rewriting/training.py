@@ -1,126 +1,124 @@
-"""Trains the arbiter, and tries it on turns that nothing in it has seen.
+"""Trains the arbiter, and sets its threshold on examples that its trees were not fitted on."""
 
-Each example's shortlist comes from knowledge without its fold. Its trial also uses trees and a
-threshold that were fitted without that fold, so the gate can trust the outcome.
-"""
-
+import math
+import os
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cache
-from typing import Any
+from concurrent.futures import ThreadPoolExecutor
+from itertools import combinations_with_replacement
 
 import lightgbm
 import numpy as np
-from tqdm import tqdm
+import pandas as pd
 
-from sayagain.rewriting.arbiter import Arbiter, Trees
-from sayagain.rewriting.knowledge import Knowledge
-from sayagain.rewriting.requests import to_request
-from sayagain.rewriting.shortlist import FEATURES, Shortlist, Shortlister
-from sayagain.schema import FOLDS, Request
-from sayagain.text.distance import word_gain
-from sayagain.text.normalise import request_key
+from sayagain.rewriting.arbiter import Arbiter, Trees, merit
+from sayagain.rewriting.examples import Example
+from sayagain.rewriting.features import FEATURES
+from sayagain.schema import FOLDS, NO_FOLD
+from sayagain.settings import ArbiterSettings
 
 MIN_WINS_TO_LEARN = 15
 THRESHOLDS = np.arange(0.1, 0.99, 0.02).round(2)
 # Added to the losses, so that a handful of lucky wins cannot set a threshold.
 IMAGINED_LOSSES = 2
-ROUNDS = 250
+# What a user said next is only a guess at what they had meant.
+WEIGHT_OF_A_GUESS = 0.3
+ROUNDS = 200
 TREES = {
     "objective": "binary",
-    "learning_rate": 0.03,
-    "num_leaves": 12,
+    "learning_rate": 0.04,
+    "num_leaves": 14,
     "min_data_in_leaf": 15,
     "feature_fraction": 0.4,
     "extra_trees": True,
     "lambda_l2": 3,
     "max_bin": 63,
     "deterministic": True,
-    "force_row_wise": True,
+    "force_col_wise": True,
     "num_threads": 1,
     "verbose": -1,
 }
 
 
-@dataclass(frozen=True)
-class Example:
-    request: Request
-    meant: str
-    fold: int
-    shortlist: Shortlist
-
-    def gain(self, text: str) -> int:
-        return word_gain(self.request.text, text, self.meant)
-
-
-def make_examples(
-    rows: list[dict[str, Any]], knowledge: dict[int, Knowledge], protected: frozenset[str]
-) -> list[Example]:
-    """Each row as it was, and each known text once more as if nobody had said it before.
-
-    In a log, a correct request has mostly been seen and a new text is mostly a mishearing. Without
-    the second kind of example, the arbiter would rewrite every request that is merely new.
-    """
-    shortlisters = [Shortlister(knowledge[fold], protected) for fold in range(FOLDS)]
-    examples, met = [], set()
-    for row in tqdm(rows, "Proposing", leave=False, disable=None, delay=1):
-        request, views = to_request(row), [shortlisters[row["fold"]]]
-        key = request_key(request.text)
-        if key not in met and (unaware := views[0].as_if_unseen(request.text)):
-            met.add(key)
-            views.append(unaware)
-        examples += [
-            Example(request, row["meant"], row["fold"], v.shortlist(request)) for v in views
-        ]
-    return examples
-
-
 class ArbiterTraining:
-    def __init__(self, examples: Sequence[Example], precision: float, seed: int) -> None:
-        self._examples = examples
-        self._precision = precision
-        self._seed = seed
-        self._gains = [[e.gain(c.text) for c in e.shortlist.candidates] for e in examples]
-        self._trees = cache(self._fit_trees)
+    """`by_transcripts`: whether there are enough of them to set the threshold alone."""
+
+    def __init__(
+        self,
+        examples: Sequence[Example],
+        by_transcripts: bool,
+        settings: ArbiterSettings,
+        seed: int,
+    ) -> None:
+        self._settings, self._seed = settings, seed
+        self._examples = pd.DataFrame(
+            [(e.fold, e.is_guess and by_transcripts, e.was_right) for e in examples],
+            columns=["fold", "is_guess", "was_right"],
+        ).astype({"fold": int, "is_guess": bool, "was_right": bool})
+        owners = np.repeat(range(len(examples)), [len(e.outcomes) for e in examples]).astype(int)
+        self._rows = self._examples.iloc[owners].reset_index(names="example")
+        self._rows["outcome"] = np.array([outcome for e in examples for outcome in e.outcomes], int)
+        self._features = np.vstack([np.empty((0, len(FEATURES))), *(e.features for e in examples)])
+        # The trees may treat guesses differently, and are asked as if about a transcript.
+        self._features[:, FEATURES.index("is_guess")] = self._rows.is_guess
+
+        left_out = {frozenset(two) for two in combinations_with_replacement(range(FOLDS), 2)}
+        left_out.add(frozenset())
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            self._trees = dict(zip(left_out, pool.map(self._fit_trees, left_out), strict=True))
 
     def arbiter(self, without_fold: int) -> Arbiter:
         """Its threshold goes only as low as the rewrites that this adds keep the precision.
 
         The mean precision would let many sure wins pay for a tail of coin flips.
         """
-        odds = self._precision / (1 - self._precision)
-        curve = self.precision_curve(without_fold)
-        good = [point for point in reversed(curve) if point["precision"] >= self._precision]
+        precision = self._settings.precision
+        odds, curve = precision / (1 - precision), self.precision_curve(without_fold)
+        right = self._judges(self._examples, without_fold).was_right.sum()
+        allowed = math.ceil(self._settings.max_broken_share * right)
+        good = [
+            p for p in reversed(curve) if p["precision"] >= precision and p["broken"] <= allowed
+        ]
         best = max(good, key=lambda point: point["wins"] - odds * point["losses"], default=None)
-        return Arbiter(self._trees(frozenset({without_fold})), best["threshold"] if best else None)
+        trees = self._trees[frozenset({without_fold} - {NO_FOLD})]
+        return Arbiter(trees, best["threshold"] if best else None)
 
     def precision_curve(self, without_fold: int) -> list[dict[str, float]]:
         """Wins and losses at each threshold, by cross-validation over the remaining folds."""
-        outcomes = []
-        for fold in set(range(FOLDS)) - {without_fold}:
-            trees = self._trees(frozenset({fold, without_fold}))
-            for example, gains in zip(self._examples, self._gains, strict=True):
-                if trees and gains and example.fold == fold:
-                    _, merits = trees.assess(example.shortlist.features)
-                    outcomes.append((merits.max(), gains[merits.argmax()]))
-        merit, gain = np.array(outcomes).reshape(-1, 2).T
+        rows = self._judges(self._rows, without_fold).assign(merit=-np.inf)
+        for fold, held_out in rows.groupby("fold"):
+            if trees := self._trees[frozenset({fold, without_fold} - {NO_FOLD})]:
+                rows.loc[held_out.index, "merit"] = merit(
+                    *trees.assess(self._features[held_out.index])
+                )
+        best = rows.sort_values("merit", kind="stable").groupby("example").tail(1)
         curve = []
         for threshold in THRESHOLDS.tolist():
-            wins, losses = (int((gain[merit >= threshold] == sign).sum()) for sign in (1, -1))
-            precision = round(wins / (wins + losses + IMAGINED_LOSSES), 4)
+            served = best[best.merit >= threshold]
+            wins, losses = int((served.outcome > 0).sum()), int((served.outcome < 0).sum())
             curve.append(
-                {"threshold": threshold, "wins": wins, "losses": losses, "precision": precision}
+                {
+                    "threshold": threshold,
+                    "wins": wins,
+                    "losses": losses,
+                    "broken": int(served.was_right.sum()),
+                    "precision": round(wins / (wins + losses + IMAGINED_LOSSES), 4),
+                }
             )
         return curve
 
+    def _judges(self, table: pd.DataFrame, without_fold: int) -> pd.DataFrame:
+        return table[~table.is_guess & (table.fold != without_fold)]
+
     def _fit_trees(self, without_folds: frozenset[int]) -> Trees | None:
-        kept = [n for n, example in enumerate(self._examples) if example.fold not in without_folds]
-        gains = np.array([gain for n in kept for gain in self._gains[n]])
-        if (gains > 0).sum() < MIN_WINS_TO_LEARN:
+        rows = self._rows[~self._rows.fold.isin(without_folds)]
+        if (rows.outcome > 0).sum() < MIN_WINS_TO_LEARN:
             return None
-        features = np.vstack([self._examples[n].shortlist.features for n in kept])
+        features, weights = (
+            self._features[rows.index],
+            np.where(rows.is_guess, WEIGHT_OF_A_GUESS, 1),
+        )
         datasets = (
-            lightgbm.Dataset(features, outcomes, feature_name=list(FEATURES))
-            for outcomes in (gains > 0, gains < 0)
+            lightgbm.Dataset(features, outcomes, weight=weights, feature_name=list(FEATURES))
+            for outcomes in (rows.outcome > 0, rows.outcome < 0)
         )
         return Trees(*(lightgbm.train(TREES | {"seed": self._seed}, d, ROUNDS) for d in datasets))

@@ -5,13 +5,13 @@ from functools import lru_cache
 from jellyfish import metaphone
 from rapidfuzz.distance import Indel, Levenshtein
 
-from sayagain.text.normalise import request_key, words
+from sayagain.text.normalise import in_digits, letters, words
 
 
 @lru_cache(maxsize=200_000)
 def word_errors(text: str, reference: str) -> int:
-    """Word edit distance. "Check out" for "checkout" is a habit of spelling, not an error."""
-    left, right = words(text), words(reference)
+    """Word edit distance. "Check out" for "checkout", or 7 for "seven", is no error."""
+    left, right = tuple(in_digits(text).split()), tuple(in_digits(reference).split())
     return Levenshtein.distance(_join_compounds(left, right), _join_compounds(right, left))
 
 
@@ -22,11 +22,16 @@ def word_gain(heard: str, served: str, meant: str) -> int:
 
 
 def letter_similarity(text: str, other: str) -> float:
-    return _similarity(request_key(text), request_key(other))
+    return _similarity(letters(text), letters(other))
 
 
 def sound_similarity(text: str, other: str) -> float:
     return _similarity(sounds(text), sounds(other))
+
+
+def likeness(text: str, other: str) -> float:
+    """In letters and sounds together, from 0 to 1."""
+    return (letter_similarity(text, other) + sound_similarity(text, other)) / 2
 
 
 @lru_cache(maxsize=200_000)

@@ -15,6 +15,12 @@ NUMBERS = _set(
     "nineteenth twentieth thirtieth half quarter dozen once twice double triple minus negative "
     "noon midnight"
 )
+UNITS = _set(
+    "second minute hour day week month year oclock percent degree celsius fahrenheit dollar euro "
+    "pound cent pence penny pennies yen ounce oz gram kilo kilogram kg ton litre liter ml gallon "
+    "pint cup teaspoon tablespoon inch inches foot feet yard mile metre meter kilometre kilometer "
+    "km cm mm time"
+)
 DAY_PARTS = _set("am pm m morning afternoon evening night tonight")
 NEGATIONS = _set(
     "no not nt non never none nothing nobody nowhere neither nor without cannot cant wont dont "
@@ -28,6 +34,8 @@ DIRECTIONS = _set(
     "slower bigger smaller earlier later next previous before after above below pause resume "
     "allow deny block approve deposit withdraw import export show hide"
 )
+# Beside one of these, "on" is a direction and not a preposition.
+SWITCHING = _set("turn switch power put flip flick set keep leave get log sign back lights light")
 ANSWERS = _set("yes yeah yea yep yup sure correct right okay alright exactly no nope nah")
 COURTESIES = _set("please thank thanks you")
 NEGATING_PREFIXES = ("un", "non", "dis", "de", "in")
@@ -47,6 +55,9 @@ STOP = re.compile(
 COMPLAINT = re.compile(
     r"\b(not (that|this) ?(one|song)?$|not what i|wrong|i (said|meant|asked|told you)"
     r"|thats not|didnt (ask|say|work)|you dont understand|useless|stupid)"
+)
+SECOND_THOUGHTS = re.compile(
+    r"\b(?:actually|instead|on second thoughts?|changed my mind|id rather)\b"
 )
 REFUSAL = re.compile(r"^(no|nope|nah)\b(?! thank)")
 AGREEMENT = re.compile(r"^(yes|yeah|yep|yup|right|correct|exactly|sure)\b")

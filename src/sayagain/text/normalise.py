@@ -4,12 +4,16 @@ import re
 import unicodedata
 from functools import lru_cache
 
+from text_to_num import alpha2digit
+
 FILLERS = frozenset({"uh", "uhm", "um", "umh", "umm", "ah", "er", "erm", "hm", "hmm", "mm"})
 
 # Tokenising recognisers write "what 's" and "do n't".
 _DETACHED_ENDING = re.compile(r" (?=(?:'(?:s|d|m|ll|ve|re)|n't)\b)")
 # A sign or separator that touches digits is part of the number: -5, .5, 1.5, 7:30.
 _WORD = re.compile(r"(?:(?<![\w.])-?\.?(?=\d))?(?:[^\W_]|(?<=\d)[.,:/](?=\d)|[^\x00-\x7f\s])+")
+# Only between digits does a space matter.
+_SPACE = re.compile(r"(?<!\d) | (?!\d)")
 _SPELLINGS = {"ok": "okay"}
 
 
@@ -27,10 +31,20 @@ def normalise(text: str) -> str:
     return " ".join(words(text))
 
 
+def in_digits(text: str) -> str:
+    """Normalised, with "twenty five" as 25."""
+    return alpha2digit(normalise(text), "en", threshold=0)
+
+
+@lru_cache(maxsize=200_000)
+def letters(text: str) -> str:
+    return _SPACE.sub("", normalise(text))
+
+
 @lru_cache(maxsize=200_000)
 def request_key(text: str) -> str:
-    """Equal for spellings of one request that differ in case, punctuation or spacing."""
-    return re.sub(r"(?<!\d) | (?!\d)", "", normalise(text))
+    """Equal for spellings that differ in case, punctuation, spacing or how numbers are written."""
+    return _SPACE.sub("", in_digits(text))
 
 
 def _is_foreign_punctuation(character: str) -> bool:

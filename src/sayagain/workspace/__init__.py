@@ -38,6 +38,7 @@ class Workspace:
     code = _At("artifacts/snapshot/code")
     key_fingerprint = _At("artifacts/snapshot/key")
     given_annotations = _At("artifacts/snapshot/annotations.parquet")
+    catalog = _At("artifacts/snapshot/catalog.parquet")
     ingested = _At("artifacts/ingested")
     turns = _At("artifacts/turns")
     quarantine = _At("artifacts/quarantine.parquet")
@@ -49,14 +50,23 @@ class Workspace:
     causes = _At("artifacts/causes")
     exports = _At("artifacts/exports")
     attempts = _At("artifacts/mined/attempts.parquet")
+    transcripts = _At("artifacts/mined/transcripts.parquet")
+    follow_ups = _At("artifacts/mined/follow_ups.parquet")
     pairs = _At("artifacts/mined/pairs.parquet")
     requests = _At("artifacts/mined/requests.parquet")
+    names = _At("artifacts/mined/names.parquet")
     graph = _At("artifacts/graph.parquet")
+    index = _At("artifacts/index")
+    phrases = _At("artifacts/phrases/corrections.parquet")
+    ngrams = _At("artifacts/phrases/ngrams.parquet")
+    frames = _At("artifacts/phrases/frames.parquet")
+    personal = _At("artifacts/personal.parquet")
     generator = _At("artifacts/generator/model")
     generated = _At("artifacts/generator/rewrites.parquet")
     rewriter = _At("artifacts/arbiter/rewriter")
     trials = _At("artifacts/arbiter/trials.parquet")
     proposals = _At("artifacts/arbiter/proposals.parquet")
+    review = _At("artifacts/arbiter/review.parquet")
     candidate = _At("artifacts/candidate")
     alerts = _At("artifacts/alerts.json")
     verdict = _At("reports/verdict.json")
@@ -102,6 +112,19 @@ class Workspace:
     def annotation_sheet(self) -> Path | None:
         path = self.settings.annotations.path
         return self.root / path if path else None
+
+    @property
+    def catalog_sheet(self) -> Path | None:
+        path = self.settings.catalog.path
+        return self.root / path if path else None
+
+    @property
+    def sheets(self) -> list[Path]:
+        """They may lie among the logs."""
+        return [path for path in (self.annotation_sheet, self.catalog_sheet) if path]
+
+    def tables(self, *names: str) -> dict[str, Path]:
+        return {name: getattr(self, name) for name in names}
 
     def locate(self, location: str) -> str:
         """Resolve a path from params.yaml against the root; leave a URL as it is."""

@@ -25,10 +25,12 @@ IGNORED = {
 }
 
 
-def prepare_workspace(folder: Path, logs: str, annotations: Path | None) -> Workspace:
-    """Without `annotations`, an existing workspace keeps those that it has for these logs."""
+def prepare_workspace(
+    folder: Path, logs: str, annotations: Path | None, catalog: Path | None = None
+) -> Workspace:
+    """An existing workspace keeps its catalog, and the annotations that it has for these logs."""
     workspace = Workspace(folder.resolve())
-    check_inputs_are_safe(workspace, logs, str(annotations.resolve()) if annotations else None)
+    check_inputs_are_safe(workspace, logs, annotations, catalog)
     is_new = not workspace.exists()
     if is_new:
         _refuse_to_take_over(workspace)
@@ -43,15 +45,15 @@ def prepare_workspace(folder: Path, logs: str, annotations: Path | None) -> Work
     for name, patterns in IGNORED.items():
         _ignore(workspace.root / name, patterns)
     _link_environment(workspace)
-    _write_params(workspace, logs, annotations, is_new)
+    _write_params(workspace, logs, annotations, catalog, is_new)
     for shipped in [*TEMPLATE.glob("dags/*.py"), TEMPLATE / "dvc.yaml"]:
         _install(shipped, workspace.root / shipped.relative_to(TEMPLATE))
     return workspace
 
 
-def check_inputs_are_safe(workspace: Workspace, *locations: str | None) -> None:
+def check_inputs_are_safe(workspace: Workspace, *locations: str | Path | None) -> None:
     """DVC deletes a stage's outputs before it runs, so no input may lie among them."""
-    for path in (Path(where).resolve() for where in locations if where and "://" not in where):
+    for path in (Path(where).resolve() for where in locations if where and "://" not in str(where)):
         if workspace.root.is_relative_to(path):
             raise UserError(
                 f"the workspace {workspace.root} would lie inside the logs. "
@@ -89,7 +91,9 @@ def _link_environment(workspace: Workspace) -> None:
         link.symlink_to(sys.prefix)
 
 
-def _write_params(workspace: Workspace, logs: str, annotations: Path | None, is_new: bool) -> None:
+def _write_params(
+    workspace: Workspace, logs: str, annotations: Path | None, catalog: Path | None, is_new: bool
+) -> None:
     yaml = YAML()
     yaml.width = 4096
     yaml.representer.add_representer(
@@ -112,6 +116,8 @@ def _write_params(workspace: Workspace, logs: str, annotations: Path | None, is_
         print(f"These are other logs, so {sheet['path']} is no longer used.", file=sys.stderr)
         sheet["path"] = None
     params["logs"]["path"] = location
+    if catalog:
+        params["catalog"]["path"] = _as_setting(workspace, str(catalog))
     draft = workspace.params.with_suffix(".draft")
     yaml.dump(params, draft)
     draft.replace(workspace.params)

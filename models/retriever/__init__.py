@@ -1,0 +1,1 @@
+"""The retriever: a dual encoder, and the indexes that it searches."""

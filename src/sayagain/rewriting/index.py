@@ -1,0 +1,58 @@
+"""Finds the stored texts that lie nearest to a query, with FAISS."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import faiss
+import numpy as np
+
+from sayagain.text import grams
+
+WEIGHTS_FILE = "encoder.npy"
+# Up to here, comparing with every text is as quick as walking a graph.
+MAX_EXACT = 2000
+LINKS, BUILD_EFFORT, SEARCH_EFFORT = 24, 60, 96
+
+# Queries come one at a time, and a graph that several threads build differs from run to run.
+faiss.omp_set_num_threads(1)
+
+
+@dataclass(frozen=True)
+class Index:
+    keys: list[str]
+    vectors: faiss.Index
+    weights: np.ndarray
+
+    @classmethod
+    def build(cls, texts: dict[str, str], weights: np.ndarray) -> Self:
+        """`texts` are by their key, which is what a search returns."""
+        layout = "Flat" if len(texts) <= MAX_EXACT else f"HNSW{LINKS},SQfp16"
+        vectors = faiss.index_factory(grams.WIDTH, layout, faiss.METRIC_INNER_PRODUCT)
+        if isinstance(vectors, faiss.IndexHNSW):
+            vectors.hnsw.efConstruction, vectors.hnsw.efSearch = BUILD_EFFORT, SEARCH_EFFORT
+        vectors.add(grams.encode(list(texts.values()), weights))
+        return cls(list(texts), vectors, weights)
+
+    @classmethod
+    def load(cls, folder: Path, name: str) -> Self:
+        vectors = faiss.deserialize_index(np.fromfile(folder / f"{name}.faiss", np.uint8))
+        keys = json.loads((folder / f"{name}.json").read_text())
+        return cls(keys, vectors, np.load(folder / WEIGHTS_FILE).astype(np.float32))
+
+    def save(self, folder: Path, name: str) -> None:
+        """The indexes in one folder share their weights."""
+        folder.mkdir(parents=True, exist_ok=True)
+        faiss.serialize_index(self.vectors).tofile(folder / f"{name}.faiss")
+        (folder / f"{name}.json").write_text(json.dumps(self.keys))
+        np.save(folder / WEIGHTS_FILE, self.weights.astype(np.float16))
+
+    def nearest(self, texts: Sequence[str], count: int) -> list[list[tuple[str, float]]]:
+        """For each text, keys with their cosine, nearest first."""
+        cosines, rows = self.vectors.search(grams.encode(texts, self.weights), count)
+        return [
+            [(self.keys[row], cosine) for row, cosine in zip(*found, strict=True) if row >= 0]
+            for found in zip(rows.tolist(), cosines.tolist(), strict=True)
+        ]

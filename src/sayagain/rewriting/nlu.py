@@ -1,0 +1,61 @@
+"""Asks the team's own NLU whether it would understand a rewrite."""
+
+import json
+import os
+import pkgutil
+import sys
+from collections.abc import Callable, Mapping
+from functools import lru_cache, partial
+from typing import Any
+from urllib.request import Request, urlopen
+
+from sayagain.errors import UserError
+from sayagain.workspace import Workspace
+
+Understands = Callable[[str], bool]
+
+NO_INTENT = (None, "", "nlu_fallback", "out_of_scope")
+
+
+def connect_nlu(workspace: Workspace) -> Understands | None:
+    """None if no NLU is set. It is tried once, so that a mistake is not taken for abstaining."""
+    settings = workspace.settings.nlu
+    url = os.environ.get("SAYAGAIN_NLU_URL") or settings.url
+    if url and settings.callable:
+        raise UserError("both nlu.url and nlu.callable are set. Keep one.")
+    try:
+        if url:
+            parse = partial(_post, url, settings.timeout_ms / 1000)
+        elif settings.callable:
+            sys.path.append(str(workspace.root))
+            parse = pkgutil.resolve_name(settings.callable)
+        else:
+            return None
+        understands = lru_cache(100_000)(
+            lambda text: _is_sure(parse(text), settings.min_confidence)
+        )
+        understands("hello")
+    except Exception as error:  # The callable is the user's, and may raise anything.
+        raise UserError(
+            f"the NLU in {'nlu.url' if url else 'nlu.callable'} failed on a test request "
+            f"({type(error).__name__}: {error}). Correct the setting, or set it to null."
+        ) from None
+    return understands
+
+
+def _post(url: str, timeout: float, text: str) -> Any:
+    body = json.dumps({"text": text}).encode()
+    with urlopen(
+        Request(url, body, {"Content-Type": "application/json"}), timeout=timeout
+    ) as reply:
+        return json.load(reply)
+
+
+def _is_sure(result: Any, min_confidence: float) -> bool:
+    if not isinstance(result, Mapping):
+        return bool(result)
+    intent = result["intent"] or {}
+    confidence = intent.get("confidence")
+    return intent.get("name") not in NO_INTENT and (
+        confidence is None or confidence >= min_confidence
+    )
