@@ -61,8 +61,8 @@ nlu:                          # with either of the first two, what it cannot und
   timeout_ms: 200
 
 arbiter:
-  precision: 0.75             # wins / (wins + losses) that even the least sure rewrites must reach
-  max_broken_share: 0.005     # of correctly heard requests, in cross-validation
+  precision: 0.75             # the least wins / (wins + losses), in cross-validation
+  max_broken_share: 0.01      # of correctly heard requests, new ones included
   min_transcripts: 100        # with fewer, users' later turns set the threshold
   providers: [personal, graph, phrase, names, generator, search, alternatives]
 

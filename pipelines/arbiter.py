@@ -36,7 +36,7 @@ _UNSTATED_LOCALE = """
 
 def arbiter(workspace: Workspace) -> Result:
     settings, understands = workspace.settings, connect_nlu(workspace)
-    tables = workspace.tables(*knowledge.TABLES, *TRANSCRIBED_TABLES, "attempts", "pairs")
+    tables = workspace.tables(*knowledge.TABLES, *TRANSCRIBED_TABLES, "pairs")
     with connect(**tables) as db:
         is_english = looks_english(frame(db, _UNSTATED_LOCALE).text)
         transcribed, guessed = records(db, TRANSCRIBED), records(db, GUESSED)
@@ -78,7 +78,7 @@ def arbiter(workspace: Workspace) -> Result:
 
 
 class _Views:
-    """Builds what each view needs. That of a text view is let go once its examples are made."""
+    """Builds what each view needs, and keeps it for the views that trials use."""
 
     def __init__(self, db: Connection, workspace: Workspace) -> None:
         self._db, self._settings = db, workspace.settings
@@ -97,7 +97,7 @@ class _Views:
         return made
 
     def examples(self, rows: list[Row]) -> list[Example]:
-        """Half the speakers, and all in a text view, are shown as strangers with no index."""
+        """Half the speakers, and all with a new text, are shown as strangers with no index."""
         size, min_users = self._settings.recommend.size, self._settings.mining.min_users
         groups, examples = by_view(rows, self.shortlister(WHOLE).knowledge.history), []
         for view in tqdm(sorted(groups), "Proposing", leave=False, disable=None):

@@ -55,7 +55,7 @@ class Generator(pl.LightningModule):
             self.model.save_pretrained(scratch)
             self.tokenizer.save_pretrained(scratch)
             converter = TransformersConverter(scratch, copy_files=[TOKENIZER_FILE])
-            converter.convert(str(folder), quantization="int8")
+            converter.convert(str(folder), quantization="int8", force=True)
 
     def _tokenize(self, texts: list[str]) -> Any:
         return self.tokenizer(

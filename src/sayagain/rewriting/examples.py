@@ -10,7 +10,7 @@ import numpy as np
 from sayagain.rewriting.shortlist import Shortlister
 from sayagain.rewriting.views import text_view
 from sayagain.schema import Request
-from sayagain.text.distance import word_errors, word_gain
+from sayagain.text.distance import word_errors
 from sayagain.text.normalise import request_key
 
 Row = dict[str, Any]
@@ -23,21 +23,21 @@ class Example:
     was_right: bool
     features: np.ndarray
     outcomes: list[int]
-    """For each proposal: 1 for a win, -1 for a loss."""
+    """For each proposal: the word errors that it saves."""
 
     @classmethod
     def make(cls, row: Row, request: Request, shortlister: Shortlister) -> Self:
         shortlist, heard, meant = shortlister.shortlist(request), request.text, row["meant"]
-        outcomes = [word_gain(heard, proposal.text, meant) for proposal in shortlist.proposals]
-        was_right = word_errors(heard, meant) == 0
-        return cls(row["fold"], row["is_guess"], was_right, shortlist.features, outcomes)
+        errors = word_errors(heard, meant)
+        outcomes = [errors - word_errors(proposal.text, meant) for proposal in shortlist.proposals]
+        return cls(row["fold"], row["is_guess"], errors == 0, shortlist.features, outcomes)
 
 
 def by_view(rows: Iterable[Row], known_keys: Iterable[str]) -> dict[int, list[Row]]:
-    """Each row in the view without its session, and each known text once more as if it were new.
+    """Each row in the view without its session, and each known text again as if it were new.
 
     In a log, a correct request has mostly been seen and a new text is mostly a mishearing. Without
-    the second kind of example, the arbiter would rewrite every request that is merely new.
+    the new-looking examples, the arbiter would rewrite every request that is merely new.
     """
     views, unmet = defaultdict(list), set(known_keys)
     for row in rows:
@@ -46,4 +46,6 @@ def by_view(rows: Iterable[Row], known_keys: Iterable[str]) -> dict[int, list[Ro
         if (key := request_key(row["text"])) in unmet:
             unmet.remove(key)
             views[text_view(key)].append(row)
+            if row["family_view"] is not None:
+                views[row["family_view"]].append(row)
     return views

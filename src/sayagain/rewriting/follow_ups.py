@@ -17,9 +17,9 @@ MAX_ANSWER_WORDS = 3
 
 # Each failed attempt with the next turn, or the one after a "stop" or a short complaint.
 _STEPS = """
-    SELECT failed.turn_id, failed.speaker, failed.defect_probability, failed.text AS source,
-           failed.key AS source_key, next.text AS target, keys.key AS target_key,
-           failed.hidden | text_bit AS hidden, NOT outcome.defect AS worked,
+    SELECT failed.turn_id, coalesce(failed.user_id, failed.session_id) AS speaker,
+           failed.text AS source, heard.key AS source_key, own.defect_probability,
+           next.text AS target, keys.key AS target_key, NOT outcome.defect AS worked,
            outcome.signal_is_language = 0 AS is_button,
            coalesce(next.timestamp > failed.timestamp + to_seconds($max_gap), false) AS is_late,
            coalesce(own.signal_reply_asks = 1 AND own.signal_reply_not_understood = 0, false)
@@ -29,19 +29,19 @@ _STEPS = """
                AND next.position = failed.position + 1 AS replaces_value,
            least(1, greatest(0, (own.signal_next_sounds_alike - 0.4) / 0.4,
                              (own.signal_next_means_alike - 0.5) / 0.4)) AS resemblance
-    FROM attempts failed JOIN labels own USING (turn_id)
+    FROM turns failed JOIN labels own USING (turn_id) JOIN keys heard USING (text)
     JOIN turns next ON next.session_id = failed.session_id
          AND next.position = failed.position + 1 + coalesce(own.signal_interjects_first, 0)::INTEGER
     JOIN labels outcome ON outcome.turn_id = next.turn_id JOIN keys ON keys.text = next.text
-    WHERE failed.defect
+    WHERE own.defect AND own.signal_is_language = 1 AND heard.key != ''
       AND (is_button OR own.signal_interjects_first IS NOT NULL AND keys.key != '')
     ORDER BY failed.turn_id"""
 
-_COLUMNS = "turn_id speaker hidden source source_key target target_key worked kind confidence"
+_COLUMNS = "turn_id speaker source source_key target target_key worked kind confidence"
 
 
 def find_follow_ups(db: Connection, settings: MiningSettings) -> pd.DataFrame:
-    """From `attempts`, `keys`, `turns` and `labels`. `confidence` is that of a rephrase."""
+    """From `keys`, `turns` and `labels`. `confidence` is that of a rephrase."""
     steps = frame(db, _STEPS, max_gap=settings.max_gap_seconds)
     return classify(steps, settings)[_COLUMNS.split()]
 

@@ -1,26 +1,52 @@
-"""The tables that every provider learns from: attempts, transcripts, and how requests fare."""
+"""The tables that every provider learns from: attempts, rephrases, and how requests fare."""
+
+import numpy as np
+import pandas as pd
 
 from sayagain.logs.tables import Connection, frame
-from sayagain.rewriting.views import VIEW_TABLE, key_table
+from sayagain.rewriting.families import find_families
+from sayagain.rewriting.follow_ups import find_follow_ups
+from sayagain.rewriting.views import VIEW_TABLE, bit, family_view, text_view
+from sayagain.settings import MiningSettings
+from sayagain.text.normalise import request_key
+
+TABLES = ("attempts", "transcripts", "follow_ups", "pairs", "requests")
+
+_TEXTS = "SELECT text FROM turns UNION SELECT transcript FROM annotations WHERE transcript != ''"
+
+_WRITTEN = """
+    SELECT turn_id, turns.fold, turns.text AS heard, transcript AS text, said.key,
+           heard.key AS heard_key
+    FROM annotations JOIN turns USING (turn_id)
+    JOIN keys heard ON heard.text = turns.text JOIN keys said ON said.text = transcript
+    WHERE said.key != ''"""
+
+_LINKS = f"""
+    SELECT source_key AS key, target_key AS other, count(DISTINCT speaker) AS users
+    FROM steps WHERE kind = 'rephrase' GROUP BY ALL
+    UNION ALL SELECT heard_key, key, 1 FROM ({_WRITTEN}) WHERE heard_key NOT IN ('', key)"""
 
 # Turns that are language, with the key of their request and the reply that came before.
-ATTEMPTS = """
+_ATTEMPTS = """
     SELECT * EXCLUDE (signal_is_language) FROM (
         SELECT turn_id, session_id, position, timestamp, fold, text, key, entities, defect, user_id,
                coalesce(user_id, session_id) AS speaker, defect_probability, signal_is_language,
                lag(response) OVER (PARTITION BY session_id ORDER BY position) AS prompt,
-               (1 << fold) | text_bit AS hidden
-        FROM turns JOIN labels USING (turn_id) JOIN keys USING (text))
+               family_view, (1 << fold) | bits AS hidden
+        FROM turns JOIN labels USING (turn_id) JOIN keys USING (text) JOIN hiding USING (key))
     WHERE signal_is_language = 1 AND key != '' ORDER BY turn_id"""
 
 # Each annotation is its own speaker: a transcript needs no second user behind it.
-TRANSCRIPTS = """
-    SELECT turn_id AS speaker, turns.text AS heard, transcript AS text, said.key,
-           heard.key = said.key AS was_heard,
-           (1 << turns.fold) | heard.text_bit | said.text_bit AS hidden
-    FROM annotations JOIN turns USING (turn_id)
-    JOIN keys heard ON heard.text = turns.text JOIN keys said ON said.text = transcript
-    WHERE said.key != '' ORDER BY turn_id"""
+_TRANSCRIPTS = f"""
+    SELECT turn_id AS speaker, heard, text, written.key, heard_key = written.key AS was_heard,
+           (1 << fold) | one.bits | other.bits AS hidden
+    FROM ({_WRITTEN}) written
+    JOIN hiding one ON one.key = written.key JOIN hiding other ON other.key = heard_key
+    ORDER BY turn_id"""
+
+_FOLLOW_UPS = """
+    SELECT steps.*, hidden | bits AS hidden FROM steps JOIN attempts USING (turn_id)
+    JOIN hiding ON hiding.key = target_key ORDER BY turn_id"""
 
 # Each user has one vote on a request, however often they made it. Its text is the spelling that
 # most users had.
@@ -48,13 +74,24 @@ REQUESTS = f"""
     GROUP BY ALL HAVING users >= $min_users ORDER BY view, key"""
 
 
-def find_attempts(db: Connection) -> None:
-    """Create `keys`, `attempts` and `transcripts` from `turns`, `labels` and `annotations`."""
-    texts = "SELECT text FROM turns UNION SELECT transcript FROM annotations WHERE transcript != ''"
-    db.register("keys", key_table(frame(db, texts).text))
-    db.execute(f"CREATE TABLE attempts AS {ATTEMPTS}; CREATE TABLE transcripts AS {TRANSCRIPTS}")
+def mine_tables(db: Connection, settings: MiningSettings) -> None:
+    """Create TABLES from `turns`, `labels` and `annotations`."""
+    texts = frame(db, _TEXTS).text
+    keys = pd.DataFrame({"text": texts, "key": texts.map(request_key)}, dtype="string")
+    db.register("keys", keys)
+    db.register("steps", find_follow_ups(db, settings))
+    db.register("hiding", _hiding(keys.key.drop_duplicates(), find_families(frame(db, _LINKS))))
+    db.execute(
+        f"""CREATE TABLE attempts AS {_ATTEMPTS};
+            CREATE TABLE transcripts AS {_TRANSCRIPTS};
+            CREATE TABLE follow_ups AS {_FOLLOW_UPS};
+            CREATE TABLE pairs AS FROM follow_ups WHERE kind = 'rephrase'"""
+    )
+    db.execute(f"CREATE TABLE requests AS {REQUESTS}", {"min_users": settings.min_users})
 
 
-def find_requests(db: Connection, min_users: int) -> None:
-    """Create `requests`: those that several users made, in each view."""
-    db.execute(f"CREATE TABLE requests AS {REQUESTS}", {"min_users": min_users})
+def _hiding(keys: pd.Series, families: dict[str, str]) -> pd.DataFrame:
+    """For each key, the `bits` of the two views that lack it."""
+    views = [family_view(families.get(key, key)) for key in keys]
+    bits = [bit(text_view(key)) | bit(view) for key, view in zip(keys, views, strict=True)]
+    return pd.DataFrame({"key": keys, "family_view": np.int32(views), "bits": np.int32(bits)})

@@ -10,7 +10,7 @@ import lightgbm
 import numpy as np
 import pandas as pd
 
-from sayagain.rewriting.arbiter import Arbiter, Trees, merit
+from sayagain.rewriting.arbiter import COST_OF_A_LOSS, Arbiter, Trees, merit
 from sayagain.rewriting.examples import Example
 from sayagain.rewriting.features import FEATURES
 from sayagain.schema import FOLDS, NO_FOLD
@@ -20,6 +20,7 @@ MIN_WINS_TO_LEARN = 15
 THRESHOLDS = np.arange(0.1, 0.99, 0.02).round(2)
 # Added to the losses, so that a handful of lucky wins cannot set a threshold.
 IMAGINED_LOSSES = 2
+SHARE_OF_THE_BEST_GAIN = 0.95
 # What a user said next is only a guess at what they had meant.
 WEIGHT_OF_A_GUESS = 0.3
 ROUNDS = 200
@@ -27,9 +28,8 @@ TREES = {
     "objective": "binary",
     "learning_rate": 0.04,
     "num_leaves": 14,
-    "min_data_in_leaf": 15,
-    "feature_fraction": 0.4,
-    "extra_trees": True,
+    "min_data_in_leaf": 30,
+    "feature_fraction": 0.25,
     "lambda_l2": 3,
     "max_bin": 63,
     "deterministic": True,
@@ -67,20 +67,20 @@ class ArbiterTraining:
             self._trees = dict(zip(left_out, pool.map(self._fit_trees, left_out), strict=True))
 
     def arbiter(self, without_fold: int) -> Arbiter:
-        """Its threshold goes only as low as the rewrites that this adds keep the precision.
+        """Of the thresholds within both limits, the highest that keeps nearly all of the best gain.
 
-        The mean precision would let many sure wins pay for a tail of coin flips.
+        The last few rewrites add little, and are the likeliest to go wrong on new traffic.
         """
-        precision = self._settings.precision
-        odds, curve = precision / (1 - precision), self.precision_curve(without_fold)
         right = self._judges(self._examples, without_fold).was_right.sum()
         allowed = math.ceil(self._settings.max_broken_share * right)
-        good = [
-            p for p in reversed(curve) if p["precision"] >= precision and p["broken"] <= allowed
-        ]
-        best = max(good, key=lambda point: point["wins"] - odds * point["losses"], default=None)
-        trees = self._trees[frozenset({without_fold} - {NO_FOLD})]
-        return Arbiter(trees, best["threshold"] if best else None)
+        gains = {
+            point["threshold"]: point["wins"] - COST_OF_A_LOSS * point["losses"]
+            for point in self.precision_curve(without_fold)
+            if point["precision"] >= self._settings.precision and point["broken"] <= allowed
+        }
+        enough = SHARE_OF_THE_BEST_GAIN * max(gains.values(), default=0)
+        threshold = max((each for each in gains if gains[each] >= enough), default=None)
+        return Arbiter(self._trees[frozenset({without_fold} - {NO_FOLD})], threshold)
 
     def precision_curve(self, without_fold: int) -> list[dict[str, float]]:
         """Wins and losses at each threshold, by cross-validation over the remaining folds."""
@@ -113,10 +113,9 @@ class ArbiterTraining:
         rows = self._rows[~self._rows.fold.isin(without_folds)]
         if (rows.outcome > 0).sum() < MIN_WINS_TO_LEARN:
             return None
-        features, weights = (
-            self._features[rows.index],
-            np.where(rows.is_guess, WEIGHT_OF_A_GUESS, 1),
-        )
+        features = self._features[rows.index]
+        # Small words are the easiest to learn, and matter least.
+        weights = rows.outcome.abs().clip(1, 2) * np.where(rows.is_guess, WEIGHT_OF_A_GUESS, 1)
         datasets = (
             lightgbm.Dataset(features, outcomes, weight=weights, feature_name=list(FEATURES))
             for outcomes in (rows.outcome > 0, rows.outcome < 0)

@@ -1,7 +1,8 @@
 """Views of the logs that each leave something out, so that a turn can be tried on them as new.
 
 A session view leaves out one fold of sessions. A text view leaves out one fold of distinct
-requests, whoever made them. Each row of evidence has `hidden`: a bit for each view that lacks it.
+texts, whoever said them. A family view also leaves out their mishearings and rephrases, which
+would give away their words. Each row of evidence has `hidden`: a bit for each view that lacks it.
 """
 
 import zlib
@@ -13,20 +14,23 @@ import pandas as pd
 
 from sayagain.logs.tables import Connection, connect, frame
 from sayagain.schema import FOLDS, NO_FOLD
-from sayagain.text.normalise import request_key
 
 Item = TypeVar("Item", bound=Hashable)
 
 WHOLE = NO_FOLD
 SESSION_VIEWS = range(FOLDS)
-VIEWS = range(WHOLE, 2 * FOLDS)
+VIEWS = range(WHOLE, 3 * FOLDS)
 # Counting holds its evidence in memory, so it takes only this many of the latest rows.
 MAX_EVIDENCE = 200_000
 
 
 def text_view(key: str) -> int:
-    """The view that has never met this request."""
+    """The view that has never met this text."""
     return FOLDS + zlib.crc32(key.encode()) % FOLDS
+
+
+def family_view(first_key: str) -> int:
+    return FOLDS + text_view(first_key)
 
 
 def bit(view: int) -> int:
@@ -39,14 +43,6 @@ def visible(table: pd.DataFrame, view: int) -> pd.DataFrame:
 
 # Joining on `hidden & bit = 0` makes a copy of a row for each view that has it.
 VIEW_TABLE = f"(VALUES {', '.join(f'({v}, {bit(v)})' for v in VIEWS)}) AS views(view, bit)"
-
-
-def key_table(texts: Iterable[str]) -> pd.DataFrame:
-    """`text`, `key`, and the bit of the text view that lacks it."""
-    table = pd.DataFrame({"text": pd.Series(texts, dtype="string")})
-    keys = list(map(request_key, table.text))
-    hidden = np.array([bit(text_view(key)) for key in keys], np.int32)
-    return table.assign(key=pd.Series(keys, dtype="string"), text_bit=hidden)
 
 
 def latest(db: Connection, query: str) -> pd.DataFrame:

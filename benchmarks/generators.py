@@ -1,0 +1,61 @@
+"""T5 against BART, on a fifth of the rephrases that were mined from each learn part."""
+
+import time
+from statistics import median
+
+import pandas as pd
+import torch
+
+from benchmarks.harness import NO_GENERATOR, Bench
+from benchmarks.rewriting import SETS
+from sayagain.logs.tables import connect
+from sayagain.models.generator.seq2seq import Generator
+from sayagain.rewriting.decoding import NAME_TASK, Decoder
+from sayagain.rewriting.generation import lessons, training_pairs
+from sayagain.rewriting.names import names_in_view
+from sayagain.rewriting.views import WHOLE, text_view
+from sayagain.schema import FOLDS
+from sayagain.text.distance import word_gain
+from sayagain.text.normalise import request_key
+
+MODELS = {"t5": "google-t5/t5-small", "bart": "facebook/bart-base"}
+
+
+def measure(bench: Bench) -> dict[str, float]:
+    figures = {}
+    for name in SETS:
+        logs, sheet = (bench.data / name / "learn" / part for part in ("logs", "annotations.csv"))
+        workspace = bench.learn(f"{name}_mined", logs, sheet, **NO_GENERATOR)
+        with connect(names=workspace.names) as db:
+            names = names_in_view(db, WHOLE)
+        mined = map(pd.read_parquet, (workspace.pairs, workspace.requests))
+        pairs = training_pairs(*mined, workspace.settings.mining.min_users)
+        is_test = pairs.source.map(request_key).map(text_view) == FOLDS
+        test = pairs[is_test]
+        asked = [lesson for lesson in lessons(test, names) if lesson[0].startswith(NAME_TASK)]
+        figures |= {f"{name}_pairs": len(test), f"{name}_names": len(asked)}
+
+        for family, model in MODELS.items():
+            torch.manual_seed(0)
+            generator, start = Generator(model), time.perf_counter()
+            steps = workspace.settings.generator.max_steps
+            generator.fine_tune(lessons(pairs[~is_test], names), steps)
+            seconds = time.perf_counter() - start
+            generator.export(folder := bench.scratch / f"{name}-{family}")
+            decoder, gains, times = Decoder(folder), [], []
+            for source, meant in zip(test.source, test.text, strict=True):
+                start = time.perf_counter()
+                ((text, _),) = decoder.rewrite([source])
+                times.append(time.perf_counter() - start)
+                gains.append(word_gain(source, text, meant))
+            texts = [source.removeprefix(NAME_TASK) for source, _ in asked]
+            read = decoder.read_names(texts, decoder.trie(n.text for n in names.values()))
+            scores = {
+                "wins": gains.count(1),
+                "losses": gains.count(-1),
+                "names_right": sum(a[0] == b[1] for a, b in zip(read, asked, strict=True)),
+                "training_seconds": seconds,
+                "ms_a_request": 1000 * median(times),
+            }
+            figures |= {f"{name}_{family}_{key}": figure for key, figure in scores.items()}
+    return figures
