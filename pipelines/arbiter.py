@@ -13,9 +13,9 @@ from sayagain.release.trials import run_trials
 from sayagain.rewriter import Rewriter
 from sayagain.rewriting import equipment, knowledge
 from sayagain.rewriting.equipment import Equipment
-from sayagain.rewriting.examples import Example, Row, by_view
+from sayagain.rewriting.examples import Example, by_view
 from sayagain.rewriting.knowledge import Knowledge
-from sayagain.rewriting.meanings import GUESSED, TRANSCRIBED, TRANSCRIBED_TABLES
+from sayagain.rewriting.meanings import GUESSED, TRANSCRIBED, TRANSCRIBED_TABLES, Row
 from sayagain.rewriting.nlu import connect_nlu
 from sayagain.rewriting.personal import habits_of, personal_indexes
 from sayagain.rewriting.requests import AS_REQUESTS, Habits, to_request

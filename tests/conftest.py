@@ -69,8 +69,8 @@ def free_port():
 
 @pytest.fixture
 def webhook():
-    """A local receiver for Apprise. Set `status` to make it fail."""
-    hook = SimpleNamespace(received=[], status=200)
+    """A local receiver of JSON. Set `status` to make it fail."""
+    hook = SimpleNamespace(received=[], status=200, reply={})
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
@@ -79,6 +79,7 @@ def webhook():
                 hook.received.append(body)
             self.send_response(hook.status)
             self.end_headers()
+            self.wfile.write(json.dumps(hook.reply).encode())
 
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()

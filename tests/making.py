@@ -22,12 +22,17 @@ def write_log(path, turns):
     return path
 
 
-def read_log(path, key="key", **settings):
+def load_log(db, path, key="key", **settings):
+    """Creates `turns`. Returns the counts, and the reasons for the records that were not kept."""
+    intake = ingest(db, str(path), key, load_settings().logs.model_copy(update=settings))
+    find_rejects(db)
+    return intake, split_rejects(db)
+
+
+def read_log(path, **settings):
     """The kept turns in order, the counts, and the reasons for the rest."""
     with connect() as db:
-        intake = ingest(db, str(path), key, load_settings().logs.model_copy(update=settings))
-        find_rejects(db)
-        reasons = split_rejects(db)
+        intake, reasons = load_log(db, path, **settings)
         return frame(db, "FROM turns ORDER BY session_id, position"), intake, reasons
 
 

@@ -36,7 +36,7 @@ def test_a_run_ends_with_a_release_and_a_fine_tuned_generator(learned):
     losses = [
         point["loss"] for point in json.loads(learned.plot_file("generator_loss").read_text())
     ]
-    assert losses[-1] < losses[0] and (learned.generator / "model.safetensors").exists()
+    assert losses[-1] < losses[0] and (learned.generator / "model.bin").exists()
 
 
 def test_no_users_words_reach_the_metrics_the_lock_file_or_the_alerts(learned):

@@ -1,23 +1,28 @@
-"""Safety rules, the graph, the providers and the arbiter."""
+"""Safety rules, and the path from a request to a decision."""
 
+from dataclasses import replace
+from types import SimpleNamespace
+
+import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sayagain.logs.tables import connect, frame, records
+from sayagain.errors import UserError
+from sayagain.logs.catalog import read_catalog
+from sayagain.logs.tables import connect, records
 from sayagain.rewriter import Rewriter
-from sayagain.rewriting.examples import TRANSCRIBED
-from sayagain.rewriting.generation import supported
-from sayagain.rewriting.graph import solve_graph
-from sayagain.rewriting.knowledge import Knowledge
-from sayagain.rewriting.mining import REQUESTS
-from sayagain.rewriting.providers import all_providers
+from sayagain.rewriting.arbiter import Arbiter
+from sayagain.rewriting.features import Proposal
+from sayagain.rewriting.meanings import TRANSCRIBED, TRANSCRIBED_TABLES
+from sayagain.rewriting.nlu import connect_nlu
 from sayagain.rewriting.safety import learn_protected_words, looks_english, may_rewrite, objection
-from sayagain.rewriting.shortlist import FEATURES, Shortlister
-from sayagain.schema import NO_FOLD, Alternative, Request
+from sayagain.rewriting.shortlist import Shortlist
+from sayagain.schema import Alternative, Request
 from sayagain.settings import load_settings
-from sayagain.text.normalise import request_key
+from sayagain.workspace.create import prepare_workspace
+from tests.making import set_params
 
 PROTECTED = frozenset({"call"})
 MISHEARD = {"text": "play paper votes", "asr_confidence": 0.4}
@@ -48,6 +53,13 @@ MISHEARD = {"text": "play paper votes", "asr_confidence": 0.4}
         ("west", "uh yes", "a bare answer"),
         ("call dad", "call that", "a protected entity"),
         ("tall dad", "call dad", "a protected entity"),
+        ("set it to 7", "set it to seven", "a number"),
+        ("wait five", "wait five hours", "a number"),
+        ("pour two pints", "pour two points", "a number"),
+        ("fan please", "fan on please", "a direction"),
+        ("turn the big ceiling fan", "turn on the big ceiling fan", "a direction"),
+        ("book a trip in the ferry", "book a trip on the ferry", None),
+        ("a double shop latte", "a double shot latte", None),
         ("play paper votes", "play paper boats", None),
         ("time are for ten minutes", "timer for ten minutes", None),
     ],
@@ -64,7 +76,9 @@ def test_protected_words_are_learned_from_the_entities_in_the_log():
             + [None] * 3,
         }
     )
-    protected = learn_protected_words(turns, load_settings().safety)
+    catalog = pd.DataFrame({"name": ["the Quigleys", "blues"], "type": ["contact", "genre"]})
+    protected = learn_protected_words(turns, catalog, load_settings().safety)
+    assert objection("visit quigleys", "visit wrigleys", protected) == "a protected entity"
     assert objection("ring zebra", "ring debra", protected) == "a protected entity"
     assert objection("play the blue", "play the blues", protected) is None
 
@@ -72,81 +86,6 @@ def test_protected_words_are_learned_from_the_entities_in_the_log():
 def test_a_log_in_another_language_is_recognised():
     assert looks_english(["play the news", "jazz", "what time is it"])
     assert not looks_english(["spiel die nachrichten", "mach das licht an", "hoe laat is het"])
-
-
-def mined(*stories):
-    """Each story is a user, and the requests that they made until the last one worked."""
-    attempts, pairs = [], []
-    for user, *texts in stories:
-        for text, following in zip(texts, [*texts[1:], None], strict=True):
-            failed = following is not None
-            attempts.append((user, 0, text, request_key(text), failed, float(failed)))
-            if failed:
-                pairs.append((user, 0, request_key(text), request_key(following)))
-    columns = ["speaker", "fold", "text", "key", "defect", "defect_probability"]
-    with connect(attempts=pd.DataFrame(attempts, columns=columns)) as db:
-        requests = frame(db, REQUESTS)
-    return requests, pd.DataFrame(pairs, columns=["speaker", "fold", "source_key", "target_key"])
-
-
-def graph_of(*stories):
-    requests, pairs = mined(*stories)
-    rules = solve_graph(requests[requests.without_fold == NO_FOLD], pairs, min_users=3)
-    return dict(zip(rules.key, rules.text, strict=True))
-
-
-def test_the_chain_leads_through_failures_to_the_request_that_worked():
-    assert graph_of(*[(user, "a", "b", "c") for user in "1234"]) == {"a": "c", "b": "c"}
-
-
-def test_a_request_that_mostly_works_is_left_alone():
-    assert graph_of(*[(u, "a", "b") for u in "123"], *[(u, "a") for u in "456789"]) == {}
-
-
-def test_one_user_cannot_teach_everyone():
-    assert graph_of(*[("loud", "a", "b")] * 1000, *[(user, "b") for user in "123"]) == {}
-
-
-def test_the_generator_may_not_repeat_one_users_pair_or_words():
-    requests, pairs = mined(
-        *[(user, "rose", "roast") for user in "123"],
-        *[(user, "toes", "toast") for user in "123"],
-        ("1", "toes", "roast"),
-        ("1", "secret"),
-    )
-    said = [("rose", "roast"), ("rose", "toast"), ("toes", "roast"), ("toes", "secret")]
-    proposals = pd.DataFrame(said, columns=["key", "text"])
-    assert supported(proposals, pairs, requests, NO_FOLD, 3).values.tolist() == [
-        ["rose", "roast"],
-        ["rose", "toast"],
-    ]
-    assert supported(proposals, pairs, requests, 0, 3).empty
-
-
-def test_mining_pairs_a_failure_with_its_rephrase_across_a_stop(learned, simulated):
-    truth = pd.read_csv(simulated / "truth.csv").set_index("turn_id")
-    pairs = pd.read_parquet(learned.pairs).join(truth, on="turn_id")
-    misheard = pairs[pairs.worked & (pairs.cause == "asr")]
-    assert pairs.defect.mean() > 0.9 and (misheard.target == misheard.transcript).mean() > 0.7
-    with connect(turns=learned.turns, pairs=learned.pairs) as db:
-        across = records(
-            db,
-            """SELECT target FROM pairs JOIN turns failed USING (turn_id) JOIN turns next
-               ON next.session_id = failed.session_id AND next.position = failed.position + 1
-               WHERE next.text = 'stop'""",
-        )
-    assert across and all(row["target"] != "stop" for row in across)
-
-
-def test_knowledge_without_a_fold_holds_none_of_its_transcripts(learned):
-    tables = {
-        name: getattr(learned, name) for name in ("attempts", "requests", "graph", "generated")
-    }
-    annotations = pd.DataFrame({"fold": [2], "transcript": ["a quite unique request"]})
-    with connect(annotations=annotations, **tables) as db:
-        seen = {fold: Knowledge.gather(db, fold, 3) for fold in (1, 2)}
-    assert seen[1].history_of("a quite unique request").is_target
-    assert "unique" not in str(seen[2])
 
 
 @pytest.fixture(scope="module")
@@ -165,31 +104,120 @@ def test_only_english_language_is_rewritten(rewriter, fields):
     assert rewriter.decide(Request(**MISHEARD, **fields)).action == "original"
 
 
-def test_a_text_can_be_shown_as_if_it_were_new(rewriter):
-    aware, request = (
-        Shortlister(rewriter.knowledge, rewriter.protected),
-        Request("play night train"),
-    )
-    views = (aware, aware.as_if_unseen(request.text), aware)
-    known, unseen, again = (
-        pd.DataFrame(v.shortlist(request).features, columns=FEATURES) for v in views
-    )
-    assert unseen.original_users[0] == 0 < known.original_users[0]
-    assert unseen.original_fluency[0] < known.original_fluency[0] and again.equals(known)
-    assert aware.as_if_unseen("nobody said this") is None
+def test_a_rewrite_carries_its_provider_and_evidence(rewriter):
+    decision = rewriter.decide(Request(**MISHEARD))
+    assert decision.provider == "graph" and decision.evidence["graph_users"] >= 3
+    assert 0.5 < decision.confidence <= 1
+
+
+def offering(rewriter, *offers):
+    """A rewriter whose arbiter gives each text that chance of a win, and no loss."""
+    proposals = [Proposal(text, provider) for text, provider, _ in offers]
+    shortlist = Shortlist(proposals, np.array([chance for *_, chance in offers]))
+    shortlister = SimpleNamespace(shortlist=lambda _: shortlist, protected=PROTECTED)
+    trees = SimpleNamespace(assess=lambda chances: (chances, 0 * chances))
+    return replace(rewriter, shortlister=shortlister, arbiter=Arbiter(trees, threshold=0.5))
+
+
+@pytest.mark.parametrize(("chance", "served"), [(0.6, "play mine"), (0.4, "play theirs")])
+def test_the_personal_rewrite_wins_when_both_pass(rewriter, chance, served):
+    both = offering(rewriter, ("play theirs", "search", 0.9), ("play mine", "personal", chance))
+    assert both.decide(Request("play this")).text == served
+
+
+def test_corrections_of_different_spans_are_served_together(rewriter):
+    offers = [
+        ("A dark roast ice coffee, thanks", "phrase", 0.9),
+        ("A dark rise ice coffee, thanks", "search", 0.8),
+        ("A dark rose iced coffee, thanks", "names", 0.7),
+        ("A dark rose ice toffee, thanks", "names", 0.4),
+    ]
+    decision = offering(rewriter, *offers).decide(Request("A dark rose ice coffee, thanks"))
+    assert decision.text == "A dark roast iced coffee, thanks"
+
+
+def test_a_number_is_served_as_the_user_spelled_it(rewriter):
+    listed = rewriter.shortlister.shortlist(Request("set a time are for 10 minutes")).proposals
+    assert "set a timer for 10 minutes" in [proposal.text for proposal in listed]
+
+
+@pytest.fixture
+def nlu_workspace(tmp_path):
+    return prepare_workspace(tmp_path / "w", str(tmp_path / "logs"), None)
+
+
+def test_what_a_callable_nlu_cannot_understand_is_dropped(rewriter, nlu_workspace):
+    (nlu_workspace.root / "our_nlu.py").write_text("def parse(text): return 'coats' in text")
+    set_params(nlu_workspace, nlu={"callable": "our_nlu:parse"})
+    checked = replace(rewriter, understands=connect_nlu(nlu_workspace))
+    assert checked.decide(Request(**MISHEARD)).action == "original"
+    offers = ("play boats", "graph", 0.9), ("play coats", "search", 0.6)
+    assert offering(checked, *offers).decide(Request("play votes")).text == "play coats"
+
+
+def test_a_rasa_server_is_asked_and_its_failure_lets_the_original_through(
+    rewriter, nlu_workspace, webhook
+):
+    set_params(nlu_workspace, nlu={"url": webhook.url.replace("json", "http"), "timeout_ms": 5000})
+    for name, confidence, action in (
+        ("play", 0.9, "rewrite"),
+        ("play", 0.2, "original"),
+        ("nlu_fallback", 1, "original"),
+    ):
+        webhook.reply = {"intent": {"name": name, "confidence": confidence}}
+        checked = replace(rewriter, understands=connect_nlu(nlu_workspace))
+        assert checked.decide(Request(**MISHEARD)).action == action
+    assert {"text": "play paper boats"} in webhook.received
+    checked, webhook.status = replace(rewriter, understands=connect_nlu(nlu_workspace)), 500
+    assert checked.decide(Request(**MISHEARD)).action == "original"
+    with pytest.raises(UserError, match=r"nlu\.url failed on a test request"):
+        connect_nlu(nlu_workspace)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("names.csv", 'name\nNA\n007\n"Crosby, Stills"\n'),
+        (
+            "names.csv",
+            "\ufeffNames;\r\n;\r\n Name ;Notes\r\nNA;x\r\n;\r\n007;\r\nCrosby,  Stills ;\r\nNA;",
+        ),
+        ("names.txt", "\ufeffNA\r\n\r\n 007\r\nCrosby, Stills"),
+    ],
+)
+def test_a_catalog_is_read_as_people_save_it(tmp_path, name, content):
+    (tmp_path / name).write_bytes(content.encode())
+    assert read_catalog(tmp_path / name)["name"].to_pylist() == ["007", "Crosby, Stills", "NA"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("names.csv", "title\nx\n", "no column named name"),
+        ("names.csv", "name\nCrosby, Stills\n", "line 2: the row has more or fewer cells"),
+        ("names.txt", "\n", "holds no names"),
+        ("names.pdf", "x", "Save the catalog as CSV"),
+    ],
+)
+def test_a_catalog_that_cannot_be_read_is_explained(tmp_path, name, content, message):
+    (tmp_path / name).write_text(content)
+    with pytest.raises(UserError, match=message):
+        read_catalog(tmp_path / name)
 
 
 def test_another_language_is_left_alone_without_a_locale_too(rewriter):
     other = (Alternative("mach das licht aus", 0.5),)
     request = Request("mach das licht an", asr_confidence=0.1, asr_alternatives=other)
-    assert not may_rewrite(request) and rewriter.decide(request).action == "original"
+    assert not may_rewrite(request, PROTECTED) and rewriter.decide(request).action == "original"
 
 
 def test_turns_that_worked_count_as_heard_when_only_defects_are_transcribed(learned):
     sheet = pd.read_parquet(learned.annotations)
     for transcripts, rows in ((sheet.transcript.where(sheet.defect), len(sheet)), (None, 0)):
         annotations = sheet.assign(transcript=transcripts).astype({"transcript": "string"})
-        with connect(turns=learned.turns, annotations=annotations) as db:
+        written = pd.read_parquet(learned.transcripts)[:rows]
+        given = {"annotations": annotations, "transcripts": written}
+        with connect(**learned.tables(*TRANSCRIBED_TABLES) | given) as db:
             assert len(records(db, TRANSCRIBED)) == rows
 
 
@@ -206,7 +234,5 @@ PHRASES = st.lists(st.sampled_from(WORDS.split()), max_size=6).map(" ".join) | s
 @given(PHRASES, st.lists(PHRASES, max_size=3))
 def test_whatever_is_proposed_only_safe_rewrites_are_served(rewriter, text, others):
     request = Request(text, asr_alternatives=tuple(map(Alternative, others)))
-    for provider in all_providers(rewriter.knowledge):
-        assert all(0 <= candidate.score <= 1 for candidate in provider.propose(request))
     served = rewriter.decide(request).text
-    assert served == text or objection(text, served, rewriter.protected) is None
+    assert served == text or objection(text, served, rewriter.shortlister.protected) is None

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from sayagain.errors import UserError
 from sayagain.settings import load_settings
 from sayagain.text.distance import sound_similarity, word_errors
+from sayagain.text.edits import apply_edits, edits_between
 from sayagain.text.encoder import Encoder
 from sayagain.text.normalise import normalise, request_key
 
@@ -50,3 +51,21 @@ def test_a_missing_model_names_its_setting(tmp_path):
     settings = load_settings().encoder.model_copy(update={"model": str(tmp_path)})
     with pytest.raises(UserError, match=r"encoder\.model"):
         Encoder.fetch(settings, tmp_path)
+
+
+SENTENCES = st.lists(
+    st.sampled_from(["a", "B,", "it's", "don't", "7", "seven", "7:30", "é", "rose.", "uh", "-"]),
+    max_size=7,
+).map(" ".join)
+
+
+@given(SENTENCES, SENTENCES)
+def test_the_edits_between_two_texts_turn_one_into_the_other(text, other):
+    assert apply_edits(text, []) == text
+    assert request_key(apply_edits(text, edits_between(text, other))) == request_key(other)
+
+
+def test_an_edit_leaves_the_rest_as_it_was_written():
+    heard = "Get me a 12-ounce Light Rose, please."
+    edits = edits_between(heard, "get a twelve ounce light roast please now")
+    assert apply_edits(heard, edits) == "Get a 12-ounce Light roast, please now."

@@ -1,8 +1,8 @@
 """The one path from a request to a decision."""
 
 import logging
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import Self
@@ -15,6 +15,7 @@ from sayagain.rewriting.safety import objection
 from sayagain.rewriting.shortlist import Shortlister
 from sayagain.schema import Decision, Request
 from sayagain.text.edits import apply_edits, edits_between
+from sayagain.text.normalise import request_key
 
 logger = logging.getLogger(__name__)
 
@@ -41,32 +42,39 @@ class Rewriter:
     def decide(self, request: Request) -> Decision:
         """Never raises: on any error, the original passes through."""
         try:
-            options = self.arbiter.rank(self.shortlister.shortlist(request))
-            passing = [option for option in options if option.passes]
-            for text, option in islice(
-                self._texts(request.text, passing), MAX_QUESTIONS_TO_THE_NLU
-            ):
-                if self.understands is None or self.understands(text):
-                    evidence = {name: round(x, 4) for name, x in option.proposal.evidence.items()}
-                    provider = option.proposal.provider
-                    return Decision("rewrite", text, provider, round(option.win, 4), evidence)
+            passing = (option for option in self.options(request) if option.passes)
+            if best := next(self.understood(passing), None):
+                return best.decision()
         except Exception as error:
             # The type alone, because a message may quote the user.
             logger.error("left a request alone after a %s", type(error).__name__)
         return Decision("original", request.text)
 
-    def _texts(self, heard: str, passing: list[Option]) -> Iterable[tuple[str, Option]]:
-        """First the best option together with the others that each correct a different span."""
-        if not passing:
-            return
-        best, *others = passing
-        edits = edits_between(heard, best.proposal.text)
-        own = len(edits)
-        for option in others:
-            first, *more = edits_between(heard, option.proposal.text) or [None]
-            if first and not more and not any(map(first.touches, edits)):
-                edits.append(first)
-        combined = apply_edits(heard, edits)
-        if len(edits) > own and not objection(heard, combined, self.shortlister.protected):
-            yield combined, best
-        yield from ((option.proposal.text, option) for option in passing)
+    def options(self, request: Request) -> list[Option]:
+        """Every safe rewrite, best first."""
+        options = self.arbiter.rank(self.shortlister.shortlist(request))
+        passing = [option for option in options if option.passes]
+        if len(passing) < 2:
+            return options
+        combined, best = _combine(request.text, passing), passing[0]
+        key = request_key(combined)
+        if same := [option for option in passing if request_key(option.proposal.text) == key]:
+            return same + [option for option in options if option not in same]
+        if objection(request.text, combined, self.shortlister.protected):
+            return options
+        return [best._replace(proposal=replace(best.proposal, text=combined)), *options]
+
+    def understood(self, options: Iterable[Option]) -> Iterator[Option]:
+        """Those of the first few that the team's NLU, if there is one, would understand."""
+        for option in islice(options, MAX_QUESTIONS_TO_THE_NLU):
+            if self.understands is None or self.understands(option.proposal.text):
+                yield option
+
+
+def _combine(heard: str, options: list[Option]) -> str:
+    """The first option, with each of the others that corrects just one other span."""
+    edits, *others = (edits_between(heard, option.proposal.text) for option in options)
+    for other in others:
+        if len(other) == 1 and not any(map(other[0].touches, edits)):
+            edits = edits + other
+    return apply_edits(heard, edits)

@@ -2,16 +2,17 @@
 
 from collections.abc import Callable, Iterable
 
+import numpy as np
 import pandas as pd
 
 from sayagain.bundle import Bundle
 from sayagain.rewriter import Rewriter
-from sayagain.rewriting.examples import Row
+from sayagain.rewriting.meanings import Row, errors_saved
 from sayagain.rewriting.nlu import Understands
 from sayagain.rewriting.requests import to_request
 from sayagain.schema import Decision
 from sayagain.store.folders import content_name
-from sayagain.text.distance import word_errors, word_gain
+from sayagain.text.distance import word_errors
 
 COLUMNS = {"case": "string", "weight": float, "was_right": bool, "gain": int}
 
@@ -20,10 +21,9 @@ def run_trials(rows: Iterable[Row], decide: Callable[[Row], Decision]) -> pd.Dat
     """Nothing behind `decide` may have seen the row."""
     trials = []
     for row in (row for row in rows if row["weight"] > 0 and not row["is_open"]):
-        heard, meant = row["text"], row["meant"]
-        served = decide(row).text
-        was_right = word_errors(heard, meant) == 0
-        trials.append((_case(row), row["weight"], was_right, word_gain(heard, served, meant)))
+        gain = np.sign(errors_saved(row, decide(row).text))
+        was_right = word_errors(row["text"], row["meant"]) == 0
+        trials.append((_case(row), row["weight"], was_right, gain))
     return pd.DataFrame(trials, columns=list(COLUMNS)).astype(COLUMNS)
 
 

@@ -10,6 +10,7 @@ from lightgbm import Booster
 
 from sayagain.rewriting.features import Proposal
 from sayagain.rewriting.shortlist import Shortlist
+from sayagain.schema import Decision
 
 # Making a request worse costs more than making one better gains.
 COST_OF_A_LOSS = 1.5
@@ -38,6 +39,11 @@ class Option(NamedTuple):
     passes: bool
     """Whether it is good enough to serve unasked."""
 
+    def decision(self) -> Decision:
+        proposal = self.proposal
+        evidence = {name: round(figure, 4) for name, figure in proposal.evidence.items()}
+        return Decision("rewrite", proposal.text, proposal.provider, round(self.win, 4), evidence)
+
 
 @dataclass(frozen=True)
 class Arbiter:
@@ -63,6 +69,9 @@ class Arbiter:
         win, loss = self.trees.assess(shortlist.features)
         merits = merit(win, loss)
         passes = merits >= (np.inf if self.threshold is None else self.threshold)
+        # Where this user has fixed this very request, what others meant by it is beside the point.
+        if any(fixes := ["personal_own_fix" in p.evidence for p in shortlist.proposals]):
+            passes &= fixes
         is_own = passes & [proposal.provider == "personal" for proposal in shortlist.proposals]
         return [
             Option(shortlist.proposals[row], float(win[row]), float(loss[row]), bool(passes[row]))

@@ -3,21 +3,21 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
+from sayagain.rewriting.meanings import Row, errors_saved
 from sayagain.rewriting.shortlist import Shortlister
 from sayagain.rewriting.views import text_view
 from sayagain.schema import Request
 from sayagain.text.distance import word_errors
 from sayagain.text.normalise import request_key
 
-Row = dict[str, Any]
-
 
 @dataclass(frozen=True)
 class Example:
+    key: str
     fold: int
     is_guess: bool
     was_right: bool
@@ -27,10 +27,10 @@ class Example:
 
     @classmethod
     def make(cls, row: Row, request: Request, shortlister: Shortlister) -> Self:
-        shortlist, heard, meant = shortlister.shortlist(request), request.text, row["meant"]
-        errors = word_errors(heard, meant)
-        outcomes = [errors - word_errors(proposal.text, meant) for proposal in shortlist.proposals]
-        return cls(row["fold"], row["is_guess"], errors == 0, shortlist.features, outcomes)
+        shortlist, key = shortlister.shortlist(request), request_key(request.text)
+        outcomes = [errors_saved(row, proposal.text) for proposal in shortlist.proposals]
+        was_right = word_errors(request.text, row["meant"]) == 0
+        return cls(key, row["fold"], row["is_guess"], was_right, shortlist.features, outcomes)
 
 
 def by_view(rows: Iterable[Row], known_keys: Iterable[str]) -> dict[int, list[Row]]:

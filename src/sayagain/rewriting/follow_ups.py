@@ -14,6 +14,7 @@ KINDS = ("rephrase", "repeat", "answer", "button", "change_of_mind", "new_reques
 # Below this, one name was not misheard as the other.
 MIN_SOUND_OF_A_NAME = 0.4
 MAX_ANSWER_WORDS = 3
+RESEMBLANCE_OF_A_REFINEMENT = 0.7
 
 # Each failed attempt with the next turn, or the one after a "stop" or a short complaint.
 _STEPS = """
@@ -53,8 +54,10 @@ def classify(steps: pd.DataFrame, settings: MiningSettings) -> pd.DataFrame:
     is_yes_or_no = steps.target.map(lambda text: english.ANSWERS.issuperset(words(text)))
     changes = zip(steps.replaces_value, steps.source, steps.target, strict=True)
     names_another = np.array([swap and _sounds_unlike(*texts) for swap, *texts in changes], bool)
-    confidence = (steps.defect_probability * np.fmax(steps.resemblance, recurrence)).round(4)
-    is_unlike = steps.resemblance < settings.min_confidence
+    refines = np.array(list(map(_only_adds_words, steps.source, steps.target)), bool)
+    resemblance = np.fmax(steps.resemblance, refines * RESEMBLANCE_OF_A_REFINEMENT)
+    confidence = (steps.defect_probability * np.fmax(resemblance, recurrence)).round(4)
+    is_unlike = resemblance < settings.min_confidence
 
     tests = [
         ("button", steps.is_button),
@@ -84,6 +87,10 @@ def _recurrence(steps: pd.DataFrame, min_users: int) -> pd.Series:
     elsewhere = steps.target_key.map(distinct.target_key.value_counts()) - both
     share = both / (users("source_key") + 1) - elsewhere / max(len(distinct), 1)
     return share.where(both >= min_users, 0).clip(lower=0).astype(float)
+
+
+def _only_adds_words(source: str, target: str) -> bool:
+    return len(words(source)) > 1 and set(words(source)) < set(words(target))
 
 
 def _sounds_unlike(source: str, target: str) -> bool:

@@ -1,6 +1,11 @@
 """Turns of which we know, or can guess, what the user meant."""
 
+from typing import Any
+
 from sayagain.rewriting.requests import AS_REQUESTS
+from sayagain.text.distance import word_errors
+
+Row = dict[str, Any]
 
 MAX_TRANSCRIBED = 10_000
 MAX_GUESSED = 1500
@@ -51,11 +56,24 @@ GUESSED = f"""
             PARTITION BY attempts.speaker, key, defect ORDER BY md5(turn_id)) = 1
     ), varied AS (
         FROM guesses QUALIFY row_number() OVER (
-            PARTITION BY key, defect ORDER BY md5(turn_id)) <= {MAX_PER_REQUEST}
+            PARTITION BY key, defect, meant ORDER BY md5(turn_id)) <= {MAX_PER_REQUEST}
     ), fair AS (
         FROM varied QUALIFY row_number() OVER (
             PARTITION BY speaker ORDER BY md5(turn_id)) <= {MAX_PER_USER}
     )
-    SELECT requests.*, fold, family_view, meant, true AS is_guess, false AS is_open
+    SELECT requests.*, fold, family_view, meant, true AS is_guess, false AS needs_words,
+           false AS is_open
     FROM ({AS_REQUESTS}) requests JOIN fair USING (turn_id)
     ORDER BY md5(turn_id) LIMIT {MAX_GUESSED}"""
+
+
+def errors_saved(row: Row, served: str) -> int:
+    """Above 0 for a win: what was served is nearer, in words, to what was meant. Below: a loss.
+
+    Part of the way to a transcript is a gain. Part of the way to a rephrase may be anywhere, such
+    as the right song by the wrong artist.
+    """
+    before, after = (word_errors(text, row["meant"]) for text in (row["text"], served))
+    if after and row["needs_words"]:
+        return -bool(word_errors(row["text"], served))
+    return min(before - after, 0) if after and row["is_guess"] else before - after

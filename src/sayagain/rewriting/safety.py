@@ -85,7 +85,10 @@ def learn_protected_words(
     listed = catalog.name[catalog.type.str.lower().isin(kinds)]
     # "The" of "the office" is no name.
     rare = (
-        w for name in listed for w in words(name) if uses[w] <= MAX_SHARE_OF_A_NAME * len(turns)
+        w
+        for name in listed
+        for w in words(name)
+        if uses[w] <= max(2, MAX_SHARE_OF_A_NAME * len(turns))
     )
     return frozenset(learned).union(rare, *map(words, settings.protected_words))
 

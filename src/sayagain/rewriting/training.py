@@ -17,10 +17,12 @@ from sayagain.schema import FOLDS, NO_FOLD
 from sayagain.settings import ArbiterSettings
 
 MIN_WINS_TO_LEARN = 15
-THRESHOLDS = np.arange(0.1, 0.99, 0.02).round(2)
+THRESHOLDS = np.arange(0.02, 0.99, 0.02).round(2)
 # Added to the losses, so that a handful of lucky wins cannot set a threshold.
 IMAGINED_LOSSES = 2
 SHARE_OF_THE_BEST_GAIN = 0.95
+# Caution alone raises no threshold past this.
+SURE_MERIT = 0.3
 # What a user said next is only a guess at what they had meant.
 WEIGHT_OF_A_GUESS = 0.3
 ROUNDS = 200
@@ -51,8 +53,8 @@ class ArbiterTraining:
     ) -> None:
         self._settings, self._seed = settings, seed
         self._examples = pd.DataFrame(
-            [(e.fold, e.is_guess and by_transcripts, e.was_right) for e in examples],
-            columns=["fold", "is_guess", "was_right"],
+            [(e.key, e.fold, e.is_guess and by_transcripts, e.was_right) for e in examples],
+            columns=["key", "fold", "is_guess", "was_right"],
         ).astype({"fold": int, "is_guess": bool, "was_right": bool})
         owners = np.repeat(range(len(examples)), [len(e.outcomes) for e in examples]).astype(int)
         self._rows = self._examples.iloc[owners].reset_index(names="example")
@@ -74,12 +76,13 @@ class ArbiterTraining:
         right = self._judges(self._examples, without_fold).was_right.sum()
         allowed = math.ceil(self._settings.max_broken_share * right)
         gains = {
-            point["threshold"]: point["wins"] - COST_OF_A_LOSS * point["losses"]
+            point["threshold"]: point["gain"]
             for point in self.precision_curve(without_fold)
             if point["precision"] >= self._settings.precision and point["broken"] <= allowed
         }
         enough = SHARE_OF_THE_BEST_GAIN * max(gains.values(), default=0)
-        threshold = max((each for each in gains if gains[each] >= enough), default=None)
+        good = [each for each in gains if gains[each] >= enough]
+        threshold = max((each for each in good if each <= max(SURE_MERIT, good[0])), default=None)
         return Arbiter(self._trees[frozenset({without_fold} - {NO_FOLD})], threshold)
 
     def precision_curve(self, without_fold: int) -> list[dict[str, float]]:
@@ -87,19 +90,22 @@ class ArbiterTraining:
         rows = self._judges(self._rows, without_fold).assign(merit=-np.inf)
         for fold, held_out in rows.groupby("fold"):
             if trees := self._trees[frozenset({fold, without_fold} - {NO_FOLD})]:
-                rows.loc[held_out.index, "merit"] = merit(
-                    *trees.assess(self._features[held_out.index])
-                )
+                chances = trees.assess(self._features[held_out.index])
+                rows.loc[held_out.index, "merit"] = merit(*chances)
         best = rows.sort_values("merit", kind="stable").groupby("example").tail(1)
         curve = []
         for threshold in THRESHOLDS.tolist():
             served = best[best.merit >= threshold]
             wins, losses = int((served.outcome > 0).sum()), int((served.outcome < 0).sum())
+            # A few popular texts would outweigh all that is gained on the many rare ones.
+            by_text = np.sign(served.outcome).groupby(served.key).mean()
+            gain = by_text.where(by_text > 0, COST_OF_A_LOSS * by_text).sum()
             curve.append(
                 {
                     "threshold": threshold,
                     "wins": wins,
                     "losses": losses,
+                    "gain": round(float(gain), 2),
                     "broken": int(served.was_right.sum()),
                     "precision": round(wins / (wins + losses + IMAGINED_LOSSES), 4),
                 }

@@ -39,10 +39,9 @@ class Personal:
         )
         fixes = [habit for habit in habits if key in habit.fixes]
         for habit in dict.fromkeys([*fixes[-NEIGHBOURS:], *(habits[row] for _, _, row in near)]):
+            score = likeness(request.text, habit.text)
+            evidence = {"likeness": score, "affinity": habit.affinity}
+            evidence |= {"own_fix": 1} if habit in fixes else {"anticipation": habit.anticipation}
+            odds = 0.5 if habit in fixes else odds_of_likeness(score)
             if habit.key != key:
-                score, is_fix = likeness(request.text, habit.text), habit in fixes
-                figures = score, habit.affinity, habit.anticipation, float(is_fix)
-                odds = 0.5 if is_fix else odds_of_likeness(score)
-                yield Candidate(
-                    habit.text, self.name, odds, dict(zip(self.figures, figures, strict=True))
-                )
+                yield Candidate(habit.text, self.name, odds, evidence)
