@@ -6,7 +6,7 @@ vars:
 
 stages:
   snapshot:
-    desc: Checks the settings, and exports the sheets and a fingerprint of each stage's code.
+    desc: Checks the settings, and exports the sheets, served traffic and code fingerprints.
     cmd: ${python} sayagain.pipelines.snapshot
     always_changed: true
     outs:
@@ -18,6 +18,8 @@ stages:
     deps:
       - artifacts/snapshot/code/pipelines.ingest
       - artifacts/snapshot/key
+      - artifacts/snapshot/posted.jsonl
+      - artifacts/snapshot/decisions.parquet
       - ${logs.path}
     params: [logs, annotations, catalog]
     outs:

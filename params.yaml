@@ -87,4 +87,13 @@ gate:
   max_broken_share: 0.02      # of requests that were heard correctly
 
 rollout:
-  mode: direct                # direct: a candidate that passes goes live; shadow: it is only kept
+  mode: direct                # direct: a candidate that passes goes live; shadow: it only watches
+
+serving:                      # this section and the next are read when the service starts
+  holdout: 0.05               # the share of users whose requests are never changed
+  deadline_ms: 250            # a later decision leaves the request alone
+  sync_seconds: 0.25          # between writing decisions and looking for releases and feedback
+
+guardrail:
+  half_life_days: 7           # of feedback
+  questions_a_day: 2          # for each user; 0 never asks

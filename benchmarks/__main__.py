@@ -12,6 +12,8 @@ PARTS = {
     "interpreter": ("defects", "speed", "satisfaction", "open_domain", "audio"),
     "rewriting": ("rewriting", "slots", "ablation"),
     "recommend": ("recommend",),
+    "serving": ("latency", "throughput"),
+    "closed_loop": ("closed_loop",),
     "generators": ("generators",),
 }
 

@@ -16,8 +16,6 @@ from sayagain.text.edits import Edit, apply_edits, wording
 from sayagain.text.normalise import in_digits
 
 MIN_SIMILARITY = 0.8
-# For each letter, so that "medium rose" is nearer to "medium roast" than to "medium".
-LENGTH_BONUS = 0.035
 
 
 def measure(bench: Bench) -> dict[str, float]:
@@ -96,9 +94,15 @@ def _with_values(
         for span in said.spans(len(value.split()) + 2)
     ]
     placed = set()
-    for score, _, value, (start, end) in sorted(matches, key=lambda m: -m[0] - m[1] * LENGTH_BONUS):
+    for score, _, value, (start, end) in sorted(matches, key=_precedence, reverse=True):
         is_free = all(end <= edit.start or edit.end <= start for edit in edits)
         if score >= least and is_free and value not in placed:
             placed.add(value)
             edits.append(Edit(start, end, said.span(start, end) if score == 1 else value))
     return apply_edits(text, edits)
+
+
+def _precedence(match: tuple) -> tuple:
+    """One right word yields to a longer near match: "medium rose" is "medium roast"."""
+    score, length, value, _ = match
+    return MIN_SIMILARITY if score == 1 and " " not in value else score, length

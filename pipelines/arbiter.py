@@ -10,12 +10,12 @@ from tqdm import tqdm
 
 from sayagain.logs.tables import Connection, connect, frame, records
 from sayagain.release.trials import run_trials
-from sayagain.rewriter import Rewriter
 from sayagain.rewriting import equipment, knowledge
 from sayagain.rewriting.equipment import Equipment
 from sayagain.rewriting.examples import Example, by_view
 from sayagain.rewriting.knowledge import Knowledge
 from sayagain.rewriting.meanings import GUESSED, TRANSCRIBED, TRANSCRIBED_TABLES, Row
+from sayagain.rewriting.model import RewriteModel
 from sayagain.rewriting.nlu import connect_nlu
 from sayagain.rewriting.personal import habits_of, personal_indexes
 from sayagain.rewriting.requests import AS_REQUESTS, Habits, to_request
@@ -45,7 +45,7 @@ def arbiter(workspace: Workspace) -> Result:
         examples = views.examples(transcribed + guessed if is_english else [])
         training = ArbiterTraining(examples, by_transcripts, settings.arbiter, settings.seed)
         rewriters = {
-            view: Rewriter(views.shortlister(view), training.arbiter(view), understands)
+            view: RewriteModel(views.shortlister(view), training.arbiter(view), understands)
             for view in (WHOLE, *SESSION_VIEWS)
         }
 
@@ -128,7 +128,7 @@ def _equip(db: Connection, workspace: Workspace) -> Equipment:
     return Equipment.load(folder)
 
 
-def _proposals(db: Connection, rewriter: Rewriter) -> pd.DataFrame:
+def _proposals(db: Connection, rewriter: RewriteModel) -> pd.DataFrame:
     """What the rewriter would do to the latest defects, for the report."""
     defects = records(
         db,

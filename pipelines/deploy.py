@@ -4,7 +4,7 @@ import json
 from dataclasses import asdict
 
 from sayagain.bundle import Bundle
-from sayagain.release.rollout import deploy
+from sayagain.release.rollout import deploy, publish_personal_indexes
 from sayagain.schema import Verdict
 from sayagain.workspace import Workspace, write_json
 from sayagain.workspace.stage import Result, run_stage
@@ -13,6 +13,8 @@ from sayagain.workspace.stage import Result, run_stage
 def deploy_candidate(workspace: Workspace) -> Result:
     verdict = Verdict.from_dict(json.loads(workspace.verdict.read_text()))
     deployment = deploy(workspace, Bundle.open(workspace.candidate), verdict)
+    if deployment.status in ("live", "shadow"):
+        publish_personal_indexes(workspace)
     write_json(workspace.deployment, asdict(deployment))
     return Result(deployment.describe())
 

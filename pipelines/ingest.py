@@ -1,4 +1,6 @@
-"""Logs to day-partitioned Parquet."""
+"""Logs and posted turns to day-partitioned Parquet."""
+
+import pyarrow.parquet as pq
 
 from sayagain.logs.ingest import ingest
 from sayagain.logs.tables import connect, write_by_day
@@ -9,8 +11,10 @@ from sayagain.workspace.stage import Result, run_stage
 def ingest_logs(workspace: Workspace) -> Result:
     settings = workspace.settings.logs
     location = workspace.locate(settings.path)
-    with connect() as db:
-        intake = ingest(db, location, workspace.key(), settings, workspace.sheets)
+    with connect() as db, workspace.posted.open(encoding="utf-8", newline="\n") as posted:
+        decisions = pq.read_table(workspace.decisions)
+        key, sheets = workspace.key(), workspace.sheets
+        intake = ingest(db, location, key, settings, sheets, posted, lambda _: decisions)
         write_by_day(db, "FROM ingested", workspace.ingested, order="file, place")
     return Result(
         f"{intake.records:,} records, {intake.duplicates:,} of them duplicates",

@@ -3,7 +3,7 @@
 import pandas as pd
 import pyarrow.parquet as pq
 
-from sayagain.logs.tables import connect, frame, write_table
+from sayagain.logs.tables import connect, frame, value, write_table
 from sayagain.rewriting.follow_ups import KINDS
 from sayagain.rewriting.mining import TABLES, mine_tables
 from sayagain.rewriting.names import learn_names
@@ -18,6 +18,7 @@ def mine(workspace: Workspace) -> Result:
         for name, path in workspace.tables(*TABLES).items():
             write_table(db, f"FROM {name}", path)
         follow_ups = frame(db, "SELECT kind, worked FROM follow_ups")
+        withdrawn = value(db, "SELECT count(*) FROM withdrawn")
         catalog = pd.read_parquet(workspace.catalog)
         names = learn_names(db, catalog, settings.safety.protected_entities, min_users)
     pq.write_table(names, workspace.names)
@@ -31,6 +32,8 @@ def mine(workspace: Workspace) -> Result:
             "worked": worked,
             "after_a_failure": kinds,
             "names": len(names),
+            "rescues": int((follow_ups.kind == "rescue").sum()),
+            "withdrawn": withdrawn,
         },
     )
 

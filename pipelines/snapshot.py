@@ -1,4 +1,4 @@
-"""Exports what stages depend on but DVC cannot track: code, the key, optional sheets.
+"""Exports the inputs that DVC cannot track: code, the key, sheets, and what was served.
 
 It runs every time and writes the same bytes unless one of them changed.
 """
@@ -9,6 +9,9 @@ import pyarrow.parquet as pq
 
 from sayagain.logs.annotations import read_annotations
 from sayagain.logs.catalog import read_catalog
+from sayagain.store.database import opened
+from sayagain.store.decisions import JOINED, contested_decisions
+from sayagain.store.posted import all_records
 from sayagain.workspace import Workspace
 from sayagain.workspace.create import check_inputs_are_safe
 from sayagain.workspace.fingerprint import fingerprint, stage_modules
@@ -26,7 +29,20 @@ def snapshot(workspace: Workspace) -> Result:
     annotations = read_annotations(workspace.annotation_sheet)
     pq.write_table(annotations, workspace.given_annotations)
     pq.write_table(read_catalog(workspace.catalog_sheet), workspace.catalog)
-    return Result(f"{len(annotations):,} annotations")
+    return Result(f"{len(annotations):,} annotations, {_export_traffic(workspace):,} posted turns")
+
+
+def _export_traffic(workspace: Workspace) -> int:
+    with opened(workspace.database) as database, database.shared() as db:
+        count = 0
+        with workspace.posted.open("w", encoding="utf-8", newline="\n") as file:
+            for record in all_records(db):
+                file.write(record + "\n")
+                count += 1
+        with pq.ParquetWriter(workspace.decisions, JOINED) as writer:
+            for table in contested_decisions(db):
+                writer.write_table(table)
+    return count
 
 
 if __name__ == "__main__":

@@ -2,26 +2,40 @@ import json
 import os
 import shutil
 import socket
+import subprocess
+import tempfile
 import threading
+from contextlib import contextmanager
 from datetime import date
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
+from sqlalchemy import text
 
+from sayagain.bundle import Bundle
+from sayagain.release.rollout import publish_personal_indexes
 from sayagain.settings import load_settings
 from sayagain.simulator.output import simulate
+from sayagain.store.database import transaction
 from sayagain.text.encoder import Encoder
 from sayagain.workspace import Workspace
 from sayagain.workspace.create import prepare_workspace
-from tests.making import run, set_params
+from tests.making import release_bundle, run, set_params
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
 # Tests must never reach the destinations of whoever runs them.
-for name in ("SAYAGAIN_ALERT_URLS", "SAYAGAIN_DATABASE_URL", "SAYAGAIN_WORKSPACE"):
+for name in (
+    "SAYAGAIN_ALERT_URLS",
+    "SAYAGAIN_DATABASE_URL",
+    "SAYAGAIN_WORKSPACE",
+    "SAYAGAIN_NLU_URL",
+    "SAYAGAIN_TOKEN",
+):
     os.environ.pop(name, None)
 
 
@@ -109,3 +123,63 @@ def page(require):
         browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-quic"])
         yield browser.new_page(viewport={"width": 1400, "height": 900})
         browser.close()
+
+
+@pytest.fixture(scope="session")
+def postgres(require):
+    """A private server that listens on a socket in its own folder, and nowhere else."""
+    found = sorted(Path("/usr/lib/postgresql").glob("*/bin/pg_ctl")) or [shutil.which("pg_ctl")]
+    control = require(found[-1], "PostgreSQL")
+    with tempfile.TemporaryDirectory() as folder:
+        # It refuses to run as root.
+        user = "postgres" if os.geteuid() == 0 else None
+        if user:
+            shutil.chown(folder, user)
+
+        def pg_ctl(*arguments):
+            command = [control, "-s", "-D", f"{folder}/data", *arguments]
+            subprocess.run(command, user=user, cwd=folder, check=True)
+
+        pg_ctl("init", "-o", "--username=test --auth=trust --no-sync")
+        options = "-l", f"{folder}/log", "-o", f"-k {folder} -c listen_addresses="
+        pg_ctl("start", *options)
+
+        @contextmanager
+        def stopped():
+            pg_ctl("stop", "-m", "fast")
+            try:
+                yield
+            finally:
+                pg_ctl("start", *options)
+
+        yield SimpleNamespace(url=f"postgresql://test@/postgres?host={folder}", stopped=stopped)
+        pg_ctl("stop", "-m", "immediate")
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def any_database(request, monkeypatch):
+    """Runs the test on the workspace's own file, and then on an empty PostgreSQL database."""
+    if request.param == "postgres":
+        monkeypatch.setenv("SAYAGAIN_DATABASE_URL", url := request.getfixturevalue("postgres").url)
+        with transaction(url) as db:
+            db.execute(text("DROP SCHEMA public CASCADE; CREATE SCHEMA public"))
+    return request.param
+
+
+@pytest.fixture
+def released(learned, tmp_path):
+    """What serving needs of the learned workspace, with its release live in a new database."""
+
+    def release(**settings):
+        workspace = Workspace(tmp_path / "released")
+        workspace.state.mkdir(parents=True)
+        workspace.artifacts.mkdir()
+        for part in ("params", "stages", "key_file", "personal"):
+            shutil.copy(getattr(learned, part), getattr(workspace, part))
+        quick = {"holdout": 0, "sync_seconds": 0.02, "deadline_ms": 10_000}
+        set_params(workspace, **settings | {"serving": quick | settings.get("serving", {})})
+        release_bundle(workspace, Bundle.open(learned.candidate))
+        publish_personal_indexes(workspace)
+        return workspace
+
+    return release

@@ -10,6 +10,8 @@ from ruamel.yaml import YAML
 from sayagain.logs.ingest import ingest
 from sayagain.logs.rules import find_rejects, split_rejects
 from sayagain.logs.tables import connect, frame
+from sayagain.release.rollout import deploy
+from sayagain.schema import Check, Verdict
 from sayagain.settings import load_settings
 
 ROOT = Path(__file__).parents[1]
@@ -70,3 +72,7 @@ def set_params(workspace, **sections):
             params[name] = values
     YAML().dump(params, workspace.params)
     vars(workspace).pop("settings", None)
+
+
+def release_bundle(workspace, bundle, outcome="pass"):
+    return deploy(workspace, bundle, Verdict(bundle.id, (Check("", outcome, ""),)))

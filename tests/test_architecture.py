@@ -13,12 +13,12 @@ from sayagain.workspace.fingerprint import imported_modules, imports, stage_modu
 from tests.making import ROOT
 
 FLOORS = [
-    {"errors", "schema", "settings", "workspace"},
+    {"errors", "calls", "client", "schema", "settings", "workspace"},
     {"text", "store", "logs"},
     {"interpreter", "attribution", "rewriting"},
-    {"bundle", "rewriter"},
+    {"bundle", "guardrail", "live", "rewriter"},
     {"monitoring", "release", "simulator"},
-    {"reports", "cli", "__main__"},
+    {"serving", "reports", "cli", "__main__"},
     {"pipelines", "models"},
 ]
 FLOOR = {name: number for number, names in enumerate(FLOORS) for name in names}

@@ -2,16 +2,12 @@
 
 import os
 import shutil
-import subprocess
-import tempfile
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pandas as pd
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlalchemy import text
 
 from sayagain.bundle import Bundle
 from sayagain.errors import UserError
@@ -24,7 +20,7 @@ from sayagain.store.database import transaction
 from sayagain.store.releases import all_releases
 from sayagain.store.tables import metadata
 from sayagain.workspace import Workspace
-from tests.making import set_params
+from tests.making import release_bundle, set_params
 
 
 def trials(wins=0, losses=0, broken=0, turns=400):
@@ -65,33 +61,8 @@ def test_an_unmeasured_interpreter_holds(healthy, outcome):
     assert check_interpreter({"healthy": healthy, "auc": 0.7, "annotations": 9}).outcome == outcome
 
 
-@pytest.fixture(scope="module")
-def postgres(require):
-    """A private server that listens on a socket in its own folder, and nowhere else."""
-    found = sorted(Path("/usr/lib/postgresql").glob("*/bin/pg_ctl")) or [shutil.which("pg_ctl")]
-    control = require(found[-1], "PostgreSQL")
-    with tempfile.TemporaryDirectory() as folder:
-        # It refuses to run as root.
-        user = "postgres" if os.geteuid() == 0 else None
-        if user:
-            shutil.chown(folder, user)
-
-        def pg_ctl(*arguments):
-            command = [control, "-s", "-D", f"{folder}/data", *arguments]
-            subprocess.run(command, user=user, cwd=folder, check=True)
-
-        pg_ctl("init", "-o", "--username=test --auth=trust --no-sync")
-        pg_ctl("start", "-l", f"{folder}/log", "-o", f"-k {folder} -c listen_addresses=")
-        yield f"postgresql://test@/postgres?host={folder}"
-        pg_ctl("stop", "-m", "immediate")
-
-
-@pytest.fixture(params=["sqlite", "postgres"])
-def empty(request, tmp_path, monkeypatch):
-    if request.param == "postgres":
-        monkeypatch.setenv("SAYAGAIN_DATABASE_URL", url := request.getfixturevalue("postgres"))
-        with transaction(url) as db:
-            db.execute(text("DROP SCHEMA public CASCADE; CREATE SCHEMA public"))
+@pytest.fixture
+def empty(any_database, tmp_path):
     shutil.copy(DEFAULTS, tmp_path)
     return Workspace(tmp_path)
 
@@ -106,8 +77,7 @@ def candidate(workspace, content):
 
 
 def release(workspace, content, outcome="pass"):
-    bundle = candidate(workspace, content)
-    return deploy(workspace, bundle, Verdict(bundle.id, (Check("", outcome, ""),)))
+    return release_bundle(workspace, candidate(workspace, content), outcome)
 
 
 def statuses(workspace):

@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 from sayagain.errors import UserError
 from sayagain.logs.catalog import read_catalog
 from sayagain.logs.tables import connect, records
-from sayagain.rewriter import Rewriter
 from sayagain.rewriting.arbiter import Arbiter
-from sayagain.rewriting.features import Proposal
+from sayagain.rewriting.features import FEATURES, Proposal
 from sayagain.rewriting.meanings import TRANSCRIBED, TRANSCRIBED_TABLES
+from sayagain.rewriting.model import RewriteModel
 from sayagain.rewriting.nlu import connect_nlu
 from sayagain.rewriting.safety import learn_protected_words, looks_english, may_rewrite, objection
 from sayagain.rewriting.shortlist import Shortlist
@@ -90,7 +90,7 @@ def test_a_log_in_another_language_is_recognised():
 
 @pytest.fixture(scope="module")
 def rewriter(learned):
-    return Rewriter.load(learned.rewriter)
+    return RewriteModel.load(learned.rewriter)
 
 
 def test_a_recurring_mishearing_is_rewritten_and_a_working_request_is_not(rewriter):
@@ -113,9 +113,11 @@ def test_a_rewrite_carries_its_provider_and_evidence(rewriter):
 def offering(rewriter, *offers):
     """A rewriter whose arbiter gives each text that chance of a win, and no loss."""
     proposals = [Proposal(text, provider) for text, provider, _ in offers]
-    shortlist = Shortlist(proposals, np.array([chance for *_, chance in offers]))
-    shortlister = SimpleNamespace(shortlist=lambda _: shortlist, protected=PROTECTED)
-    trees = SimpleNamespace(assess=lambda chances: (chances, 0 * chances))
+    shortlist = Shortlist(proposals, np.array([[chance] * len(FEATURES) for *_, chance in offers]))
+    shortlister = SimpleNamespace(
+        shortlist=lambda _: shortlist, protected=PROTECTED, has_failed=lambda *_: False
+    )
+    trees = SimpleNamespace(assess=lambda features: (features[:, 0], 0 * features[:, 0]))
     return replace(rewriter, shortlister=shortlister, arbiter=Arbiter(trees, threshold=0.5))
 
 

@@ -1,80 +1,165 @@
-"""The one path from a request to a decision."""
+"""Decides on live requests, in process or behind the service."""
 
+import hashlib
 import logging
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
-from itertools import islice
+import os
+import time
+from collections.abc import Iterable, Mapping
+from datetime import UTC, datetime
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
+from zoneinfo import ZoneInfo
 
-from sayagain.rewriting.arbiter import Arbiter, Option
-from sayagain.rewriting.equipment import Equipment
-from sayagain.rewriting.knowledge import Knowledge
-from sayagain.rewriting.nlu import Understands
-from sayagain.rewriting.safety import objection
-from sayagain.rewriting.shortlist import Shortlister
-from sayagain.schema import Decision, Request
-from sayagain.text.edits import apply_edits, edits_between
-from sayagain.text.normalise import request_key
+from sayagain.calls import Call, MustWait, Reply, Ticket, Turn
+from sayagain.guardrail.arms import context_of
+from sayagain.guardrail.contest import Contest
+from sayagain.guardrail.thompson import Action
+from sayagain.live import LiveState, Loaded
+from sayagain.logs.ingest import hashed_id
+from sayagain.rewriting.nlu import connect_nlu
+from sayagain.rewriting.requests import essence
+from sayagain.schema import Alternative, Request
+from sayagain.store.decisions import Record
+from sayagain.store.posted import Posted, add_turns
+from sayagain.workspace import Workspace
 
-logger = logging.getLogger(__name__)
+logger = logging.getLogger("sayagain")
 
-KNOWLEDGE, ARBITER = "knowledge.json", "arbiter.json"
-MAX_QUESTIONS_TO_THE_NLU = 3
+QUESTIONS = {
+    "rewrite": "Did that answer your question?",
+    "confirm": "Did you mean {}?",
+    "choose": "Did you mean {}, or {}?",
+}
 
 
-@dataclass(frozen=True)
 class Rewriter:
-    shortlister: Shortlister
-    arbiter: Arbiter
-    understands: Understands | None = None
+    """Follows the workspace's live release, and records what it decides. Threads may share it.
 
-    @classmethod
-    def load(cls, folder: Path, understands: Understands | None = None) -> Self:
-        shortlister = Shortlister(Knowledge.load(folder / KNOWLEDGE), Equipment.load(folder))
-        return cls(shortlister, Arbiter.load(folder / ARBITER), understands)
+    With `shadow`, it records what the newest release would do, and changes nothing.
+    """
 
-    def save(self, folder: Path) -> None:
-        """Beside its equipment."""
-        self.shortlister.knowledge.save(folder / KNOWLEDGE)
-        self.arbiter.save(folder / ARBITER)
+    def __init__(self, workspace: str | Path = ".", shadow: bool = False) -> None:
+        opened = Workspace.open(Path(workspace))
+        self._key, self._zone = opened.key(), ZoneInfo(opened.settings.logs.timezone)
+        self._holdout = opened.settings.serving.holdout
+        self.deadline_seconds = opened.settings.serving.deadline_ms / 1000
+        self.state = LiveState(opened, connect_nlu(opened, must_answer=False), shadow)
 
-    def decide(self, request: Request) -> Decision:
-        """Never raises: on any error, the original passes through."""
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Writes the last decisions."""
+        self.state.close()
+
+    def decide(self, text: str, **fields: Any) -> Reply:
+        """Takes the fields of a Call. Never raises: on any failure, the original passes through."""
         try:
-            passing = (option for option in self.options(request) if option.passes)
-            if best := next(self.understood(passing), None):
-                return best.decision()
+            return self.reply(Call(text=text, **fields), Ticket())
         except Exception as error:
-            # The type alone, because a message may quote the user.
-            logger.error("left a request alone after a %s", type(error).__name__)
-        return Decision("original", request.text)
+            return pass_through(text, error)
 
-    def options(self, request: Request) -> list[Option]:
-        """Every safe rewrite, best first."""
-        options = self.arbiter.rank(self.shortlister.shortlist(request))
-        passing = [option for option in options if option.passes]
-        if len(passing) < 2:
-            return options
-        combined, best = _combine(request.text, passing), passing[0]
-        key = request_key(combined)
-        if same := [option for option in passing if request_key(option.proposal.text) == key]:
-            return same + [option for option in options if option not in same]
-        if objection(request.text, combined, self.shortlister.protected):
-            return options
-        return [best._replace(proposal=replace(best.proposal, text=combined)), *options]
+    def record(self, turns: Iterable[Turn | Mapping[str, Any]]) -> None:
+        """Stores all of these finished turns for good, or raises and stores none."""
+        if posted := [self._as_posted(Turn.model_validate(turn)) for turn in turns]:
+            with self.state.database.shared() as db:
+                add_turns(db, posted)
 
-    def understood(self, options: Iterable[Option]) -> Iterator[Option]:
-        """Those of the first few that the team's NLU, if there is one, would understand."""
-        for option in islice(options, MAX_QUESTIONS_TO_THE_NLU):
-            if self.understands is None or self.understands(option.proposal.text):
-                yield option
+    def reply(self, call: Call, ticket: Ticket) -> Reply:
+        """If it raises, nothing has been recorded."""
+        if not self.state.is_in_step:
+            return Reply(action="original", text=call.text)
+        release, is_shadow = self.state.standing
+        user = self._hashed(call.user_id)
+        speaker, now = user or self._hashed(call.session_id), self._time_of(call)
+        is_held_out = speaker and int(speaker[:8], 16) < self._holdout * 16**8
+        mode = "shadow" if is_shadow else "holdout" if is_held_out else "live"
+        # PostgreSQL cannot store this character.
+        said, release_id = call.text.replace("\0", "\ufffd"), release.id if release else None
+        record = Record(ticket.id, now, speaker, release_id, mode, "original", 1, said, said)
+        reply = Reply(action="original", text=call.text, decision_id=ticket.id, release=release_id)
+
+        if release and (contest := self._contest(release, call, user, ticket)):
+            context = context_of(call.text, user if contest.is_personal else None)
+            record = record._replace(
+                context=context, proposed=contest.favourite, rule=contest.rules[0]
+            )
+            if mode == "live":
+                asked = speaker if call.may_ask else None
+                action, asks = self.state.guardrail.choose(contest, context, now, asked, ticket)
+                if time.monotonic() - ticket.issued < self.deadline_seconds:
+                    record, reply = _acting(action, asks, contest, record, reply)
+        self.state.unrecorded.append(record)
+        return reply
+
+    def _contest(
+        self, release: Loaded, call: Call, user: str | None, ticket: Ticket
+    ) -> Contest | None:
+        others = tuple(Alternative(one.text, one.confidence) for one in call.asr_alternatives or ())
+        habits = self.state.habits_of(user, ticket.may_wait) if user else ()
+        request = Request(
+            call.text, call.kind, call.locale, call.asr_confidence, others, call.prompt, habits
+        )
+        if not release.model.shortlister.considers(request):
+            return None
+        if release.model.may_be_slow and not ticket.may_wait:
+            raise MustWait
+        return release.contest(essence(request))
+
+    def _hashed(self, id: str | None) -> str | None:
+        return hashed_id(self._key, id.strip()) if id and id.strip() else None
+
+    def _time_of(self, call: Call) -> datetime:
+        """A clock that runs ahead must not make everybody else's votes look old."""
+        now, stated = datetime.now(UTC), call.timestamp
+        if stated is None:
+            return now
+        return min(now, stated.replace(tzinfo=stated.tzinfo or self._zone).astimezone(UTC))
+
+    def _as_posted(self, turn: Turn) -> Posted:
+        user, session = self._hashed(turn.user_id), self._hashed(turn.session_id)
+        # Without any of these, nothing tells a second copy from the same words said again.
+        name = turn.turn_id or turn.decision_id or turn.timestamp or os.urandom(16)
+        identity = f"{name!s}|{session or user}|{turn.timestamp}|{turn.text}".encode()
+        return Posted(
+            identity=hashlib.sha256(identity).hexdigest()[:32],
+            conversation=session or f"user-{user}",
+            speaker=user or session or "",
+            decision_id=turn.decision_id,
+            record=turn.model_copy(update={"user_id": user}).model_dump_json(exclude_none=True),
+        )
 
 
-def _combine(heard: str, options: list[Option]) -> str:
-    """The first option, with each of the others that corrects just one other span."""
-    edits, *others = (edits_between(heard, option.proposal.text) for option in options)
-    for other in others:
-        if len(other) == 1 and not any(map(other[0].touches, edits)):
-            edits = edits + other
-    return apply_edits(heard, edits)
+def pass_through(text: str, error: BaseException) -> Reply:
+    # The type alone, because a message may quote the user.
+    logger.error("left a request alone after a %s", type(error).__name__)
+    return Reply.model_construct(action="original", text=text)
+
+
+def _acting(
+    action: Action, asks: bool, contest: Contest, record: Record, reply: Reply
+) -> tuple[Record, Reply]:
+    record = record._replace(action=action.kind, probability=action.probability)
+    if action.kind == "original":
+        return record, reply
+    first, is_rewrite = contest.options[action.arms[0]], action.kind == "rewrite"
+    texts = [contest.options[arm].proposal.text for arm in action.arms]
+    reply.action, reply.provider = action.kind, first.proposal.provider
+    reply.confidence = round(first.win, 4)
+    if is_rewrite:
+        reply.text, reply.ask_after = texts[0], asks
+    else:
+        reply.options = texts
+    if asks:
+        reply.question = QUESTIONS[action.kind].format(*(text.rstrip(".?!") for text in texts))
+    record = record._replace(
+        served=reply.text,
+        provider=reply.provider,
+        rule=contest.rules[action.arms[0]],
+        options=reply.options or None,
+        ask_after=reply.ask_after,
+    )
+    return record, reply

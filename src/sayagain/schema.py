@@ -83,6 +83,8 @@ class Request:
     """The assistant's reply to the turn before."""
     habits: tuple[Habit, ...] = ()
     """The personal index of whoever speaks. A rewriter holds none of its own."""
+    has_habits: bool = False
+    """Whether they have one, where `habits` is cut down to what bears on this request."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -138,6 +138,17 @@ class RolloutSettings(Section):
     mode: Literal["direct", "shadow"]
 
 
+class ServingSettings(Section):
+    holdout: Annotated[float, Field(ge=0, lt=1)]
+    deadline_ms: Positive
+    sync_seconds: Annotated[float, Field(ge=0.01, le=60)]
+
+
+class GuardrailSettings(Section):
+    half_life_days: Positive
+    questions_a_day: Annotated[int, Field(ge=0)]
+
+
 class Settings(Section):
     seed: Annotated[int, Field(ge=0, lt=2**31)]
     logs: LogSettings
@@ -158,6 +169,8 @@ class Settings(Section):
     alerts: AlertSettings
     gate: GateSettings
     rollout: RolloutSettings
+    serving: ServingSettings
+    guardrail: GuardrailSettings
 
 
 def load_settings(path: Path = DEFAULTS) -> Settings:

@@ -73,6 +73,23 @@ def rewrite(logs: Logs, out: Out, workspace: Folder = Path()) -> None:
 
 
 @app.command()
+def serve(
+    workspace: Folder = Path(),
+    host: Annotated[str, typer.Option(help="Any but loopback needs SAYAGAIN_TOKEN.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=1, max=65535)] = 8300,
+    workers: Annotated[int, typer.Option(min=1)] = 1,
+    shadow: Annotated[
+        bool,
+        typer.Option("--shadow", help="Record what the newest release would do; change nothing."),
+    ] = False,
+) -> None:
+    """Serve the live release over HTTP, and learn from the turns that come back."""
+    from sayagain.serving.launch import serve as run_service
+
+    run_service(workspace, host, port, workers, shadow)
+
+
+@app.command()
 def status(workspace: Folder = Path(), as_json: AsJson = False) -> None:
     """Show the releases, the latest verdict and the open alerts."""
     from sayagain.cli.releases import show_status

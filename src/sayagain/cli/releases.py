@@ -2,12 +2,11 @@
 
 import json
 from dataclasses import asdict
-from datetime import UTC, datetime
 from pathlib import Path
 
 from sayagain.release.rollout import rollback
 from sayagain.store.alerts import open_alerts
-from sayagain.store.database import transaction
+from sayagain.store.database import in_utc, transaction
 from sayagain.store.releases import all_releases, live_release
 from sayagain.workspace import Workspace
 
@@ -26,12 +25,12 @@ def show_status(folder: Path, as_json: bool) -> None:
             "verdict": verdict,
             "alerts": list(map(asdict, alerts)),
         }
-        print(json.dumps(status, default=lambda moment: _in_utc(moment).isoformat()))
+        print(json.dumps(status, default=lambda moment: in_utc(moment).isoformat()))
         return
 
     print(f"Live: {live.id if live else 'none, so nothing is rewritten'}")
     for release in releases[:MAX_SHOWN]:
-        since = f"{_in_utc(release.changed_at):%Y-%m-%d %H:%M} UTC"
+        since = f"{in_utc(release.changed_at):%Y-%m-%d %H:%M} UTC"
         print(f"  {release.id}  {release.status:<12} since {since}")
     if verdict:
         print(f"Latest candidate: {verdict['candidate']}, {verdict['outcome']}")
@@ -45,8 +44,3 @@ def roll_back(folder: Path) -> None:
     withdrawn, live = rollback(Workspace.open(folder))
     now = f"Release {live.id} is live again." if live else "No release is live now."
     print(f"Rolled back {withdrawn.id}. {now}")
-
-
-def _in_utc(moment: datetime) -> datetime:
-    """SQLite hands back the UTC times that it was given without their zone."""
-    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)

@@ -3,9 +3,11 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
 
 from sayagain.bundle import Bundle, newest_trained
 from sayagain.cli.results import ResultFile
@@ -49,14 +51,14 @@ def label_logs(logs: str, out: Path, folder: Path) -> None:
 
 
 def rewrite_logs(logs: str, out: Path, folder: Path) -> None:
-    from sayagain.rewriter import Rewriter
+    from sayagain.rewriting.model import RewriteModel
     from sayagain.rewriting.nlu import connect_nlu
     from sayagain.rewriting.personal import habits_of
     from sayagain.rewriting.requests import AS_REQUESTS, to_request
 
     workspace, result = Workspace.open(folder), ResultFile(out, logs, list(REWRITE_COLUMNS))
     with _replay(logs, workspace) as (bundle, db), connect(personal=workspace.personal) as personal:
-        rewriter = Rewriter.load(bundle.rewriter, connect_nlu(workspace))
+        rewriter = RewriteModel.load(bundle.rewriter, connect_nlu(workspace))
 
         def rewrite_batch(rows: list[dict]) -> pd.DataFrame:
             habits = habits_of(personal, {row["user_id"] for row in rows})
@@ -82,7 +84,8 @@ def rewrite_logs(logs: str, out: Path, folder: Path) -> None:
 def _replay(logs: str, workspace: Workspace) -> Iterator[tuple[Bundle, Connection]]:
     bundle, settings = newest_trained(workspace), workspace.settings
     with connect() as db:
-        intake = ingest(db, logs, workspace.key(), settings.logs, workspace.sheets)
+        key, decisions = workspace.key(), partial(_decisions, workspace)
+        intake = ingest(db, logs, key, settings.logs, workspace.sheets, decisions=decisions)
         find_rejects(db)
         stop_if_too_many_rejects(db, settings.validation.max_bad_share, "Nothing was written.")
         skipped = split_rejects(db)
@@ -90,3 +93,11 @@ def _replay(logs: str, workspace: Workspace) -> Iterator[tuple[Bundle, Connectio
     print(f"Read {intake.records:,} records, of which {intake.duplicates:,} were duplicates.")
     for reason, count in skipped.items():
         print(f"Skipped {count:,} where {reason}.")
+
+
+def _decisions(workspace: Workspace, ids: list[str]) -> pa.Table:
+    from sayagain.store.database import opened
+    from sayagain.store.decisions import as_table, find_decisions
+
+    with opened(workspace.database) as database, database.shared() as db:
+        return as_table(decision for decision in find_decisions(db, ids) if decision.context)

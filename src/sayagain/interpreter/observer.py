@@ -33,6 +33,7 @@ class Observer:
 
     @classmethod
     def learn(cls, turns: pd.DataFrame, encoder: Encoder, feedback_share: float) -> Self:
+        turns = _as_acted_on(turns)
         said = encoder.encode(turns.text.tolist())
         detector = FeedbackDetector.learn(Sessions(turns), said, encoder, feedback_share)
         weak_labels = sigmoid(prior_log_odds(_observe(turns, encoder, detector).signals))
@@ -52,10 +53,21 @@ class Observer:
 
     def observe(self, turns: pd.DataFrame) -> Observation:
         """`turns` are whole sessions in conversation order, indexed from 0."""
+        turns = _as_acted_on(turns)
         seen = _observe(turns, self.encoder, self.detector)
         learned = (self.norms.signals(turns), self.understudy.signals(turns))
         signals = pd.concat([seen.signals, *learned], axis=1)
         return Observation(seen.sessions, signals, seen.vectors, seen.feedback)
+
+
+def _as_acted_on(turns: pd.DataFrame) -> pd.DataFrame:
+    """The NLU's result and the reply are to the rewrite, and the recogniser's doubts are not."""
+    is_heard = turns.served.isna()
+    return turns.assign(
+        text=turns.text.where(is_heard, turns.served),
+        asr_confidence=turns.asr_confidence.where(is_heard),
+        asr_alternatives=turns.asr_alternatives.where(is_heard, None),
+    )
 
 
 def _observe(turns: pd.DataFrame, encoder: Encoder, detector: FeedbackDetector) -> Observation:

@@ -1,9 +1,10 @@
 """From log files to the table `ingested`: typed, deduplicated, in sessions, with hashed users."""
 
+import hashlib
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 import pyarrow as pa
@@ -12,19 +13,24 @@ from tqdm import tqdm
 from sayagain.errors import UserError
 from sayagain.logs.fields import typed_records
 from sayagain.logs.readers import read_records
-from sayagain.logs.sources import Source, find_sources
+from sayagain.logs.served import FindDecisions, join_decisions
+from sayagain.logs.sources import find_sources
 from sayagain.logs.tables import DAY, Connection, value
 from sayagain.schema import FOLDS, TURN_FIELDS
 from sayagain.settings import LogSettings
 
 BATCH_RECORDS = 100_000
+# In place of a file's name, which never starts with a slash.
+POSTED = "/v1/turns"
+Row = tuple[str, int, str | None]
 _RAW = pa.schema({"file": pa.string(), "place": pa.int64(), "record": pa.string()})
 
 # Overlapping exports give a dated turn the same id. Nothing says that two undated records are one
 # turn, so they are numbered across files and all kept.
-_IDENTIFY = """
+_IDENTIFY = f"""
     WITH hashed AS (
-        SELECT * REPLACE (left(sha256($key || user_id), 20) AS user_id) FROM typed
+        SELECT * REPLACE (
+            if(file = '{POSTED}', user_id, left(sha256($key || user_id), 20)) AS user_id) FROM typed
     ), nameless AS (
         SELECT *, concat_ws('|', coalesce(session_id, user_id), timestamp, text) AS content
         FROM hashed WHERE turn_id IS NULL
@@ -57,7 +63,7 @@ _CUT_SESSIONS = f"""
     WITH open AS (
         SELECT *,
             coalesce(timestamp > lag(timestamp) OVER by_user + to_seconds($gap), true) AS opens
-        FROM distinct_turns
+        FROM joined
         WHERE session_id IS NULL AND user_id IS NOT NULL AND timestamp IS NOT NULL
         WINDOW by_user AS (PARTITION BY user_id ORDER BY timestamp, file, place)
     ), cut AS (
@@ -66,7 +72,7 @@ _CUT_SESSIONS = f"""
             '%Y%m%dT%H%M%S') AS session_id)
         FROM open
         UNION ALL
-        SELECT * FROM distinct_turns
+        SELECT * FROM joined
         WHERE session_id IS NOT NULL OR user_id IS NULL OR timestamp IS NULL
     ), dated AS (
         SELECT session_id, count(timestamp) = count(*) AS is_dated FROM cut GROUP BY ALL
@@ -88,21 +94,29 @@ class Intake:
     duplicates: int
 
 
+def hashed_id(key: str, id: str) -> str:
+    """As _IDENTIFY hashes a user id."""
+    return hashlib.sha256((key + id).encode()).hexdigest()[:20]
+
+
 def ingest(
-    db: Connection, location: str, key: str, settings: LogSettings, exclude: Iterable[Path] = ()
+    db: Connection,
+    location: str,
+    key: str,
+    settings: LogSettings,
+    exclude: Iterable[Path] = (),
+    posted: Iterable[str] = (),
+    decisions: FindDecisions | None = None,
 ) -> Intake:
+    """`posted` are the service's records, whose user ids are hashed already."""
     with find_sources(location, exclude) as sources:
         logs = [source for source in sources if source.container]
-        _load(db, logs, settings.timezone)
+        rows = ((source.name, *record) for source in logs for record in read_records(source))
+        _load(db, chain(rows, _as_rows(posted)), settings.timezone)
     records = value(db, "SELECT count(*) FROM typed")
     if not records:
         raise UserError(f"the logs in {location} are empty. Export at least one turn.")
-    db.execute(f"CREATE TABLE identified AS {_IDENTIFY}", {"key": key})
-    db.execute(f"DROP TABLE typed; CREATE TABLE distinct_turns AS {_DEDUPLICATE}")
-    db.execute("DROP TABLE identified")
-    gap = settings.session_gap_minutes * 60
-    db.execute(f"CREATE TABLE ingested AS {_CUT_SESSIONS}", {"gap": gap})
-    db.execute("DROP TABLE distinct_turns")
+    _arrange(db, key, settings, decisions)
     return Intake(
         containers=dict(Counter(str(source.container) for source in logs)),
         other_files=[source.name for source in sources if not source.container],
@@ -111,14 +125,34 @@ def ingest(
     )
 
 
-def _load(db: Connection, logs: list[Source], timezone: str) -> None:
+def ingest_posted(
+    db: Connection, posted: Iterable[str], settings: LogSettings, decisions: FindDecisions
+) -> None:
+    _load(db, _as_rows(posted), settings.timezone)
+    _arrange(db, "", settings, decisions)
+
+
+def _as_rows(posted: Iterable[str]) -> Iterator[Row]:
+    return ((POSTED, number, record) for number, record in enumerate(posted, 1))
+
+
+def _load(db: Connection, rows: Iterator[Row], timezone: str) -> None:
     fields = ", ".join(f"{name} {kind}" for name, kind in TURN_FIELDS.items())
     db.execute(f"CREATE TABLE typed (file VARCHAR, place BIGINT, {fields}, problem VARCHAR)")
     db.execute("SET TimeZone = ?", [timezone])
-    rows = ((source.name, *record) for source in logs for record in read_records(source))
     with tqdm(desc="Reading", unit=" records", leave=False, disable=None, delay=1) as progress:
         while batch := list(islice(rows, BATCH_RECORDS)):
             db.register("raw_records", pa.table(list(zip(*batch, strict=True)), schema=_RAW))
             db.execute(f"INSERT INTO typed {typed_records('raw_records')}")
             progress.update(len(batch))
     db.execute("SET TimeZone = 'UTC'")
+
+
+def _arrange(db: Connection, key: str, settings: LogSettings, find: FindDecisions | None) -> None:
+    db.execute(f"CREATE TABLE identified AS {_IDENTIFY}", {"key": key})
+    db.execute(f"DROP TABLE typed; CREATE TABLE distinct_turns AS {_DEDUPLICATE}")
+    db.execute("DROP TABLE identified")
+    db.execute(f"CREATE VIEW joined AS {join_decisions(db, 'distinct_turns', find)}")
+    gap = settings.session_gap_minutes * 60
+    db.execute(f"CREATE TABLE ingested AS {_CUT_SESSIONS}", {"gap": gap})
+    db.execute("DROP VIEW joined; DROP TABLE distinct_turns")

@@ -1,15 +1,23 @@
 """Deploying and rolling back. Each can be repeated, or killed, without harm."""
 
+import hashlib
 from dataclasses import dataclass
 
 from sayagain.bundle import Bundle
 from sayagain.errors import UserError
+from sayagain.logs.tables import arrow_batches, connect
 from sayagain.schema import Verdict
 from sayagain.store import releases
-from sayagain.store.database import transaction
+from sayagain.store.database import opened, transaction
 from sayagain.store.folders import copy_whole
+from sayagain.store.habits import publish_habits
 from sayagain.store.releases import Release, Status
 from sayagain.workspace import Workspace
+
+_PERSONAL_INDEXES = """
+    SELECT user_id, to_json(list(json_array(key, text, affinity, anticipation, fixes) ORDER BY key))
+        AS habits
+    FROM personal GROUP BY user_id"""
 
 
 @dataclass(frozen=True)
@@ -49,6 +57,15 @@ def deploy(workspace: Workspace, bundle: Bundle, verdict: Verdict) -> Deployment
             releases.make_live(db, bundle.id)
         release, live = releases.find_release(db, bundle.id), releases.live_release(db)
     return Deployment(bundle.id, release.status if release else None, live.id if live else None)
+
+
+def publish_personal_indexes(workspace: Workspace) -> None:
+    """They go to the database, from which a user can be erased, and to no bundle."""
+    with workspace.personal.open("rb") as file:
+        version = hashlib.file_digest(file, "sha256").hexdigest()
+    with connect(personal=workspace.personal) as db, opened(workspace.database) as database:
+        batches = arrow_batches(db, _PERSONAL_INDEXES, size=1000)
+        publish_habits(database, version, (batch.to_pylist() for batch in batches))
 
 
 def rollback(workspace: Workspace) -> tuple[Release, Release | None]:

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from sayagain.bundle import Bundle
-from sayagain.rewriter import Rewriter
 from sayagain.rewriting.meanings import Row, errors_saved
+from sayagain.rewriting.model import RewriteModel
 from sayagain.rewriting.nlu import Understands
 from sayagain.rewriting.requests import to_request
 from sayagain.schema import Decision
@@ -33,7 +33,7 @@ def trials_of(release: Bundle, rows: list[Row], understands: Understands | None)
     tried = set(stored.case)
     if not (fresh := [row for row in rows if _case(row) not in tried]):
         return stored
-    rewriter = Rewriter.load(release.rewriter, understands)
+    rewriter = RewriteModel.load(release.rewriter, understands)
     return pd.concat([stored, run_trials(fresh, lambda row: rewriter.decide(to_request(row, {})))])
 
 

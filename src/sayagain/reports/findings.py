@@ -92,6 +92,11 @@ class Run:
                 f"{mined}. The generator was not trained: it needs {generator['min_pairs']:,} "
                 f"distinct pairs that lead to a proven request, and has {generator['pairs']:,}."
             )
+        if (mine := self.metrics["mine"])["rescues"] or mine["withdrawn"]:
+            yield (
+                f"Served rewrites rescued {mine['rescues']:,} turns. "
+                f"Withdrawn, because they kept failing: {mine['withdrawn']:,}."
+            )
         if not arbiter["is_english"]:
             yield "Nothing is rewritten: the safety rules know English only."
         elif arbiter["threshold"] is None:

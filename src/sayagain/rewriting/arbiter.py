@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from lightgbm import Booster
 
-from sayagain.rewriting.features import Proposal
+from sayagain.rewriting.features import Proposal, matters
 from sayagain.rewriting.shortlist import Shortlist
 from sayagain.schema import Decision
 
@@ -38,6 +38,8 @@ class Option(NamedTuple):
     loss: float
     passes: bool
     """Whether it is good enough to serve unasked."""
+    matters: bool
+    """Whether it does more than tidy the wording."""
 
     def decision(self) -> Decision:
         proposal = self.proposal
@@ -73,7 +75,6 @@ class Arbiter:
         if any(fixes := ["personal_own_fix" in p.evidence for p in shortlist.proposals]):
             passes &= fixes
         is_own = passes & [proposal.provider == "personal" for proposal in shortlist.proposals]
-        return [
-            Option(shortlist.proposals[row], float(win[row]), float(loss[row]), bool(passes[row]))
-            for row in np.lexsort((-merits, ~is_own))
-        ]
+        columns = (each.tolist() for each in (win, loss, passes, matters(shortlist.features)))
+        options = list(map(Option, shortlist.proposals, *columns))
+        return [options[row] for row in np.lexsort((-merits, ~is_own))]

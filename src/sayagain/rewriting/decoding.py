@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from tokenizers import Tokenizer
@@ -39,7 +40,7 @@ class Decoder:
         from ctranslate2 import Translator
 
         self._model = Translator(str(folder), intra_threads=threads)
-        self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER_FILE))
+        self._tokenizer: Any = Tokenizer.from_file(str(folder / TOKENIZER_FILE))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(MAX_TOKENS)
 
@@ -120,5 +121,7 @@ class Decoder:
 def _with_name(text: str, name: str) -> str | None:
     said = wording(text)
     spans = said.spans(len(wording(name).keys) + 1)
-    score, span = max(((likeness(said.span(*span), name), span) for span in spans), default=(0, ()))
+    score, span = max(
+        ((likeness(said.span(*span), name), span) for span in spans), default=(0, (0, 0))
+    )
     return apply_edits(text, [Edit(*span, name)]) if score >= MIN_LIKENESS else None

@@ -33,13 +33,19 @@ _OF_MEANING = (
 FEATURES = (
     "is_guess",
     "asr_confidence",
-    "habits",
+    "has_habits",
     *EVIDENCE,
     *_OF_A_CHANGE,
     *(f"{side}_{name}" for side in ("original", "rewrite", "gain") for name in _OF_A_TEXT),
     *rescoring.NAMES,
     *_OF_MEANING,
 )
+_SIGNS_OF_MATTERING = [FEATURES.index(n) for n in (*_OF_MEANING[:4], "original_failure_rate")]
+
+
+def matters(features: np.ndarray) -> np.ndarray:
+    """Whether the NLU would find something else, or the original mostly fails."""
+    return np.asarray((features[:, _SIGNS_OF_MATTERING] >= 0.5).any(axis=1))
 
 
 @dataclass
@@ -79,7 +85,7 @@ class Describer:
             [
                 False,
                 request.asr_confidence,
-                len(request.habits),
+                request.has_habits,
                 *map(proposals[row].evidence.get, EVIDENCE),
                 *self._describe_change(request.text, proposals[row].text, weights),
             ]

@@ -20,7 +20,8 @@ RESEMBLANCE_OF_A_REFINEMENT = 0.7
 _STEPS = """
     SELECT failed.turn_id, coalesce(failed.user_id, failed.session_id) AS speaker,
            failed.text AS source, heard.key AS source_key, own.defect_probability,
-           next.text AS target, keys.key AS target_key, NOT outcome.defect AS worked,
+           keys.text AS target, keys.key AS target_key, again.key = heard.key AS is_repeat,
+           coalesce(next.verdict, NOT outcome.defect) AS worked,
            outcome.signal_is_language = 0 AS is_button,
            coalesce(next.timestamp > failed.timestamp + to_seconds($max_gap), false) AS is_late,
            coalesce(own.signal_reply_asks = 1 AND own.signal_reply_not_understood = 0, false)
@@ -33,21 +34,25 @@ _STEPS = """
     FROM turns failed JOIN labels own USING (turn_id) JOIN keys heard USING (text)
     JOIN turns next ON next.session_id = failed.session_id
          AND next.position = failed.position + 1 + coalesce(own.signal_interjects_first, 0)::INTEGER
-    JOIN labels outcome ON outcome.turn_id = next.turn_id JOIN keys ON keys.text = next.text
-    WHERE own.defect AND own.signal_is_language = 1 AND heard.key != ''
+    JOIN labels outcome ON outcome.turn_id = next.turn_id
+    JOIN keys again ON again.text = next.text
+    JOIN keys ON keys.text = coalesce(next.served, next.text)
+    WHERE coalesce(NOT failed.verdict, own.defect) AND own.signal_is_language = 1
+      AND heard.key != ''
       AND (is_button OR own.signal_interjects_first IS NOT NULL AND keys.key != '')
     ORDER BY failed.turn_id"""
 
-_COLUMNS = "turn_id speaker source source_key target target_key worked kind confidence"
+_TEXTS = ("turn_id", "speaker", "source", "source_key", "target", "target_key", "kind")
+_COLUMNS = dict.fromkeys(_TEXTS, "string") | {"worked": "bool", "confidence": "float"}
 
 
 def find_follow_ups(db: Connection, settings: MiningSettings) -> pd.DataFrame:
     """From `keys`, `turns` and `labels`. `confidence` is that of a rephrase."""
     steps = frame(db, _STEPS, max_gap=settings.max_gap_seconds)
-    return classify(steps, settings)[_COLUMNS.split()]
+    return _classify(steps, settings)[list(_COLUMNS)].astype(_COLUMNS)
 
 
-def classify(steps: pd.DataFrame, settings: MiningSettings) -> pd.DataFrame:
+def _classify(steps: pd.DataFrame, settings: MiningSettings) -> pd.DataFrame:
     recurrence = _recurrence(steps, settings.min_users)
     said = steps.target.map(normalise).astype("string")
     is_short = said.str.count(" ") < MAX_ANSWER_WORDS
@@ -62,7 +67,7 @@ def classify(steps: pd.DataFrame, settings: MiningSettings) -> pd.DataFrame:
     tests = [
         ("button", steps.is_button),
         ("new_request", steps.is_late),
-        ("repeat", steps.source_key == steps.target_key),
+        ("repeat", steps.is_repeat | (steps.source_key == steps.target_key)),
         ("answer", is_yes_or_no | (steps.was_asked & is_short & is_unlike)),
         ("change_of_mind", steps.reverses | said.str.contains(english.SECOND_THOUGHTS)),
         ("change_of_mind", names_another & (recurrence < settings.min_confidence)),

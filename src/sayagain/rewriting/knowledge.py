@@ -14,7 +14,17 @@ from sayagain.rewriting.rules import Rule
 from sayagain.rewriting.views import bit, in_view
 from sayagain.text.normalise import request_key
 
-TABLES = ("requests", "transcripts", "names", "graph", "generated", "phrases", "ngrams", "frames")
+TABLES = (
+    "requests",
+    "transcripts",
+    "names",
+    "graph",
+    "generated",
+    "phrases",
+    "ngrams",
+    "frames",
+    "withdrawn",
+)
 
 
 class History(NamedTuple):
@@ -41,6 +51,8 @@ class Knowledge:
     ngrams: Counts
     frames: Counts
     """N-grams in which each name stands as its type."""
+    withdrawn: dict[str, list[str]]
+    """The keys of rewrites that failed when they were served."""
 
     @classmethod
     def gather(cls, db: Connection, view: int, min_users: int) -> Self:
@@ -70,6 +82,7 @@ class Knowledge:
             grouped(Phrase, f"{phrases} WHERE n > 0"),
             counts("ngrams"),
             counts("frames"),
+            grouped(str, "SELECT source_key, target_key FROM withdrawn"),
         )
 
     @classmethod

@@ -16,8 +16,8 @@ MAX_PER_REQUEST, MAX_PER_USER = 3, 20
 
 # Rephrases that worked. Where users mostly insist on the same words, those are what they mean.
 _REPHRASED = f"""
-    SELECT turn_id, speaker, source_key, target, target_key FROM follow_ups
-    QUALIFY worked AND confidence >= {SURE_REPHRASE}
+    SELECT turn_id, speaker, source_key, target, target_key, confidence FROM follow_ups
+    QUALIFY worked AND (confidence >= {SURE_REPHRASE} OR kind = 'rescue')
         AND count(*) OVER (PARTITION BY source_key, target_key)
             > countif(kind = 'repeat') OVER (PARTITION BY source_key)"""
 
@@ -32,11 +32,13 @@ _KNOWN = f"""
     WITH habit AS (SELECT 2 * count(transcript) > count(*) FROM annotations WHERE defect),
     customary AS ({_CUSTOMARY})
     SELECT requests.*, fold, family_view, weight, false AS is_guess,
-           coalesce(defect AND was_heard AND source_key IS NOT NULL, false) AS needs_words,
+           coalesce((defect OR served IS NOT NULL) AND was_heard, false)
+               AND source_key IS NOT NULL AS needs_words,
            needs_words AND target IS NULL AS is_open,
            coalesce(CASE WHEN needs_words THEN target END, transcript,
-                    CASE WHEN NOT defect AND (FROM habit) THEN requests.text END) AS meant
+               if(NOT defect AND (FROM habit), coalesce(served, requests.text), NULL)) AS meant
     FROM ({AS_REQUESTS}) requests JOIN annotations USING (turn_id)
+    JOIN (SELECT turn_id, served FROM turns) USING (turn_id)
     LEFT JOIN (SELECT turn_id, key, family_view FROM attempts) USING (turn_id)
     LEFT JOIN (SELECT speaker AS turn_id, was_heard FROM transcripts) USING (turn_id)
     LEFT JOIN (SELECT turn_id, target FROM customary) USING (turn_id)
@@ -50,8 +52,11 @@ GUESSED = f"""
     WITH guesses AS (
         SELECT turn_id, attempts.speaker, key, fold, family_view, defect,
                coalesce(target, text) AS meant
-        FROM attempts LEFT JOIN ({_REPHRASED}) USING (turn_id) ANTI JOIN ({_KNOWN}) USING (turn_id)
-        WHERE target IS NOT NULL OR NOT defect AND defect_probability < {SURE_SUCCESS}
+        FROM attempts
+        LEFT JOIN (FROM ({_REPHRASED}) WHERE confidence >= {SURE_REPHRASE}) USING (turn_id)
+        ANTI JOIN ({_KNOWN}) USING (turn_id)
+        WHERE target IS NOT NULL
+           OR turn_id IS NOT NULL AND NOT defect AND defect_probability < {SURE_SUCCESS}
         QUALIFY row_number() OVER (
             PARTITION BY attempts.speaker, key, defect ORDER BY md5(turn_id)) = 1
     ), varied AS (

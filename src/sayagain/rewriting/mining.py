@@ -4,15 +4,20 @@ import numpy as np
 import pandas as pd
 
 from sayagain.logs.tables import Connection, frame
+from sayagain.rewriting.aftermath import OUTCOMES, RESCUES, WITHDRAWN
 from sayagain.rewriting.families import find_families
 from sayagain.rewriting.follow_ups import find_follow_ups
 from sayagain.rewriting.views import VIEW_TABLE, bit, family_view, text_view
 from sayagain.settings import MiningSettings
 from sayagain.text.normalise import request_key
 
-TABLES = ("attempts", "transcripts", "follow_ups", "pairs", "requests")
+TABLES = ("attempts", "transcripts", "follow_ups", "pairs", "requests", "withdrawn")
 
-_TEXTS = "SELECT text FROM turns UNION SELECT transcript FROM annotations WHERE transcript != ''"
+_IS_PAIR = "kind IN ('rephrase', 'rescue')"
+
+_TEXTS = """
+    SELECT text FROM turns UNION SELECT transcript FROM annotations WHERE transcript != ''
+    UNION SELECT served FROM turns WHERE served != '' UNION SELECT unnest(declined) FROM turns"""
 
 _WRITTEN = """
     SELECT turn_id, turns.fold, turns.text AS heard, transcript AS text, said.key,
@@ -23,18 +28,36 @@ _WRITTEN = """
 
 _LINKS = f"""
     SELECT source_key AS key, target_key AS other, count(DISTINCT speaker) AS users
-    FROM steps WHERE kind = 'rephrase' GROUP BY ALL
+    FROM steps WHERE {_IS_PAIR} GROUP BY ALL
     UNION ALL SELECT heard_key, key, 1 FROM ({_WRITTEN}) WHERE heard_key NOT IN ('', key)"""
 
+_CURRENT = """
+    SELECT steps.* FROM (FROM next_turns UNION ALL BY NAME FROM rescues) steps
+    JOIN turns USING (turn_id) LEFT JOIN withdrawn USING (source_key, target_key)
+    WHERE withdrawn.source_key IS NULL OR timestamp > since"""
+
 # Turns that are language, with the key of their request and the reply that came before.
-_ATTEMPTS = """
-    SELECT * EXCLUDE (signal_is_language) FROM (
-        SELECT turn_id, session_id, position, timestamp, fold, text, key, entities, defect, user_id,
+#
+# A rewritten turn says nothing of its original, unless it led to a pair. Then the original counts
+# as failed, and the rewrite that rescued it as said.
+_ATTEMPTS = f"""
+    WITH said AS (
+        SELECT turn_id, session_id, timestamp, fold, text, served, entities, defect, user_id,
                coalesce(user_id, session_id) AS speaker, defect_probability, signal_is_language,
-               lag(response) OVER (PARTITION BY session_id ORDER BY position) AS prompt,
-               family_view, (1 << fold) | bits AS hidden
-        FROM turns JOIN labels USING (turn_id) JOIN keys USING (text) JOIN hiding USING (key))
-    WHERE signal_is_language = 1 AND key != '' ORDER BY turn_id"""
+               lag(response) OVER (PARTITION BY session_id ORDER BY position) AS prompt
+        FROM turns JOIN labels USING (turn_id)
+    ), counted AS (
+        FROM said WHERE served IS NULL
+        UNION ALL
+        SELECT * REPLACE (NULL AS entities, true AS defect, 1 AS defect_probability) FROM said
+        WHERE served IS NOT NULL AND turn_id IN (SELECT turn_id FROM steps WHERE {_IS_PAIR})
+        UNION ALL
+        SELECT * REPLACE (NULL AS turn_id, served AS text, false AS defect) FROM said
+        WHERE turn_id IN (SELECT turn_id FROM steps WHERE kind = 'rescue'))
+    SELECT counted.* EXCLUDE (signal_is_language, served), key, family_view,
+           (1 << fold) | bits AS hidden
+    FROM counted JOIN keys USING (text) JOIN hiding USING (key)
+    WHERE signal_is_language = 1 AND key != '' ORDER BY turn_id, session_id, timestamp, text"""
 
 # Each annotation is its own speaker: a transcript needs no second user behind it.
 _TRANSCRIPTS = f"""
@@ -45,8 +68,10 @@ _TRANSCRIPTS = f"""
     ORDER BY turn_id"""
 
 _FOLLOW_UPS = """
-    SELECT steps.*, hidden | bits AS hidden FROM steps JOIN attempts USING (turn_id)
-    JOIN hiding ON hiding.key = target_key ORDER BY turn_id"""
+    SELECT steps.*, (1 << fold) | one.bits | other.bits AS hidden
+    FROM steps JOIN turns USING (turn_id)
+    JOIN hiding one ON one.key = source_key JOIN hiding other ON other.key = target_key
+    ORDER BY turn_id"""
 
 # Each user has one vote on a request, however often they made it. Its text is the spelling that
 # most users had.
@@ -79,19 +104,24 @@ def mine_tables(db: Connection, settings: MiningSettings) -> None:
     texts = frame(db, _TEXTS).text
     keys = pd.DataFrame({"text": texts, "key": texts.map(request_key)}, dtype="string")
     db.register("keys", keys)
-    db.register("steps", find_follow_ups(db, settings))
+    several = {"min_users": settings.min_users}
+    db.execute(f"CREATE TABLE outcomes AS {OUTCOMES}")
+    db.execute(f"CREATE TABLE withdrawn AS {WITHDRAWN}", several)
+    db.execute(f"CREATE TABLE rescues AS {RESCUES}", several)
+    db.register("next_turns", find_follow_ups(db, settings))
+    db.execute(f"CREATE TABLE steps AS {_CURRENT}")
     db.register("hiding", _hiding(keys.key.drop_duplicates(), find_families(frame(db, _LINKS))))
     db.execute(
         f"""CREATE TABLE attempts AS {_ATTEMPTS};
             CREATE TABLE transcripts AS {_TRANSCRIPTS};
             CREATE TABLE follow_ups AS {_FOLLOW_UPS};
-            CREATE TABLE pairs AS FROM follow_ups WHERE kind = 'rephrase'"""
+            CREATE TABLE pairs AS FROM follow_ups WHERE {_IS_PAIR}"""
     )
-    db.execute(f"CREATE TABLE requests AS {REQUESTS}", {"min_users": settings.min_users})
+    db.execute(f"CREATE TABLE requests AS {REQUESTS}", several)
 
 
 def _hiding(keys: pd.Series, families: dict[str, str]) -> pd.DataFrame:
     """For each key, the `bits` of the two views that lack it."""
     views = [family_view(families.get(key, key)) for key in keys]
     bits = [bit(text_view(key)) | bit(view) for key, view in zip(keys, views, strict=True)]
-    return pd.DataFrame({"key": keys, "family_view": np.int32(views), "bits": np.int32(bits)})
+    return keys.to_frame().assign(family_view=np.array(views, int), bits=np.array(bits, int))

@@ -49,9 +49,10 @@ def learn_names(
     def said(text: str, value: str, kind: str) -> list[tuple[str, str]]:
         return [(value, kind)] if name_key(value) in name_key(text) else []
 
+    nobody = np.zeros(len(VIEWS), int)
     users = count_users(latest(db, _VALUES), said, min_users)
     found = [(*name, False, users[name]) for name in sorted(users, key=lambda n: (users[n][0], n))]
-    found += [(*name, True, np.zeros(len(VIEWS), int)) for name in catalog.itertuples(index=False)]
+    found += [(name, kind, True, nobody) for name, kind in catalog.itertuples(index=False)]
     secret = {kind.lower() for kind in protected_types}
     names: dict[str, dict] = {}
     # Later entries have the better spelling: more users wrote it, or the catalog did.

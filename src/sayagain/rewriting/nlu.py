@@ -17,8 +17,8 @@ Understands = Callable[[str], bool]
 NO_INTENT = (None, "", "nlu_fallback", "out_of_scope")
 
 
-def connect_nlu(workspace: Workspace) -> Understands | None:
-    """None if no NLU is set. It is tried once, so that a mistake is not taken for abstaining."""
+def connect_nlu(workspace: Workspace, must_answer: bool = True) -> Understands | None:
+    """None if no NLU is set. If it must answer it is tried, lest a mistake look like abstaining."""
     settings = workspace.settings.nlu
     url = os.environ.get("SAYAGAIN_NLU_URL") or settings.url
     if url and settings.callable:
@@ -34,7 +34,8 @@ def connect_nlu(workspace: Workspace) -> Understands | None:
         understands = lru_cache(100_000)(
             lambda text: _is_sure(parse(text), settings.min_confidence)
         )
-        understands("hello")
+        if must_answer:
+            understands("hello")
     except Exception as error:  # The callable is the user's, and may raise anything.
         raise UserError(
             f"the NLU in {'nlu.url' if url else 'nlu.callable'} failed on a test request "

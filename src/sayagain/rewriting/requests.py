@@ -1,9 +1,18 @@
-"""Logged turns as the requests that they once were."""
+"""Logged turns and live calls, as requests."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
+from rapidfuzz import process
+from rapidfuzz.distance import Indel
+
+from sayagain.rewriting.language import topic_of
 from sayagain.schema import Alternative, Habit, Request
+from sayagain.text.normalise import request_key
+
+NEIGHBOURS = 2
+MIN_SIMILARITY = 0.7
 
 # `turns`, cut down to what a live call would have known.
 AS_REQUESTS = """
@@ -16,7 +25,7 @@ Habits = Mapping[str, tuple[Habit, ...]]
 
 
 def to_request(row: dict[str, Any], habits: Habits) -> Request:
-    return Request(
+    request = Request(
         text=row["text"],
         kind=row["kind"],
         locale=row["locale"],
@@ -25,3 +34,30 @@ def to_request(row: dict[str, Any], habits: Habits) -> Request:
         prompt=row["prompt"],
         habits=habits.get(row["user_id"], ()),
     )
+    return essence(request)
+
+
+def essence(request: Request) -> Request:
+    """Cut down to what bears on the decision, so that more requests are equal and can be cached."""
+    confidence = request.asr_confidence
+    if confidence is not None and not request.asr_alternatives:
+        confidence = round(confidence, 1)
+    return replace(
+        request,
+        asr_confidence=confidence,
+        prompt=topic_of(request.prompt) or None,
+        habits=habits_near(request),
+        has_habits=bool(request.habits),
+    )
+
+
+def habits_near(request: Request) -> tuple[Habit, ...]:
+    """The speaker's own fixes for it, and the likest others. None if it works for them as it is."""
+    key, habits = request_key(request.text), request.habits
+    keys = [habit.key for habit in habits]
+    if not habits or (key in keys and habits[keys.index(key)].affinity):
+        return ()
+    scorer = Indel.normalized_similarity
+    near = process.extract(key, keys, scorer=scorer, score_cutoff=MIN_SIMILARITY, limit=NEIGHBOURS)
+    fixes = [habit for habit in habits if key in habit.fixes][-NEIGHBOURS:]
+    return tuple(dict.fromkeys([*fixes, *(habits[row] for found, _, row in near if found != key)]))

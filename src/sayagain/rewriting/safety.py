@@ -34,12 +34,16 @@ def may_rewrite(request: Request, protected: frozenset[str]) -> bool:
     """The rules below know English only, so other languages are left alone."""
     return (
         request.kind in LANGUAGE_KINDS
+        and is_plain(request.text)
         and _is_english(request)
-        and len(request.text) <= MAX_REQUEST_LENGTH
         and bool(said := words(request.text))
         and protected.isdisjoint(said)
         and not _is_bare_answer(said)
     )
+
+
+def is_plain(text: str) -> bool:
+    return len(text) <= MAX_REQUEST_LENGTH and "\0" not in text
 
 
 def looks_english(texts: Collection[str]) -> bool:

@@ -8,10 +8,12 @@ from sayagain.rewriting import providers
 from sayagain.rewriting.equipment import Equipment
 from sayagain.rewriting.features import FEATURES, Describer, Proposal
 from sayagain.rewriting.knowledge import Knowledge
-from sayagain.rewriting.safety import may_rewrite, objection
+from sayagain.rewriting.safety import MAX_REQUEST_LENGTH, may_rewrite, objection
 from sayagain.schema import Request
 from sayagain.text.edits import apply_edits, edits_between
 from sayagain.text.normalise import request_key
+
+SETTLED_FAILURE_RATE = 0.1
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,7 @@ class Shortlist:
 
 class Shortlister:
     def __init__(self, knowledge: Knowledge, equipment: Equipment) -> None:
-        self.knowledge = knowledge
+        self.knowledge, self.equipment = knowledge, equipment
         self.protected = equipment.protected
         self.providers = [
             provider(knowledge, equipment)
@@ -32,9 +34,23 @@ class Shortlister:
         ]
         self._describer = Describer(knowledge, equipment.understudy)
 
+    def considers(self, request: Request) -> bool:
+        """Not a request that nearly always works, unless the recogniser or this user doubts it."""
+        known = self.knowledge.history.get(
+            key := request_key(request.text[: MAX_REQUEST_LENGTH + 1])
+        )
+        is_settled = (
+            known is not None
+            and known.failure_rate is not None
+            and known.failure_rate <= SETTLED_FAILURE_RATE
+            and not request.asr_alternatives
+            and not any(key in habit.fixes for habit in request.habits)
+        )
+        return not is_settled and may_rewrite(request, self.protected)
+
     def shortlist(self, request: Request) -> Shortlist:
         """Unsafe proposals are not listed, but count among the things that may have been said."""
-        proposals = self._pool(request) if may_rewrite(request, self.protected) else []
+        proposals = self._pool(request) if self.considers(request) else []
         safe = [
             row for row in range(1, len(proposals)) if self._passes(request.text, proposals[row])
         ]
@@ -62,4 +78,9 @@ class Shortlister:
             respelled = apply_edits(heard, edits_between(heard, proposal.text))
             if request_key(respelled) == request_key(proposal.text):
                 proposal.text, reason = respelled, objection(heard, respelled, self.protected)
-        return reason is None
+        return reason is None and (
+            proposal.provider == "personal" or not self.has_failed(heard, proposal.text)
+        )
+
+    def has_failed(self, heard: str, text: str) -> bool:
+        return request_key(text) in self.knowledge.withdrawn.get(request_key(heard), ())

@@ -17,7 +17,7 @@ from sayagain.schema import FOLDS, NO_FOLD
 from sayagain.settings import ArbiterSettings
 
 MIN_WINS_TO_LEARN = 15
-THRESHOLDS = np.arange(0.02, 0.99, 0.02).round(2)
+THRESHOLDS = np.arange(0.1, 0.99, 0.02).round(2)
 # Added to the losses, so that a handful of lucky wins cannot set a threshold.
 IMAGINED_LOSSES = 2
 SHARE_OF_THE_BEST_GAIN = 0.95

@@ -45,40 +45,27 @@ class SimulatedTurn:
 
 def sessions(rng: Random, users: int, start: datetime, days: int) -> Iterator[list[SimulatedTurn]]:
     """An endless stream, spread over the days."""
-    people = [_user(rng, number) for number in range(users)]
+    people = [make_user(rng, number) for number in range(users)]
     for number in count():
-        user = _heavy_tailed(rng, people, exponent=0.25)
+        user = heavy_tailed(rng, people, exponent=0.25)
         at = start + timedelta(days=rng.random() * days)
-        session = []
-        for position, turn in enumerate(_Conversation(rng, user).run()):
-            identity = {
-                "turn_id": f"s{number}:{position}",
-                "session_id": f"s{number}",
-                "user_id": user.name,
-                "timestamp": at.isoformat(timespec="milliseconds"),
-                "locale": user.locale,
-                "device": user.device,
-                "simulated": True,
-            }
-            session.append(replace(turn, fields=identity | turn.fields))
-            at += timedelta(seconds=3 + rng.expovariate(1 / (7 if turn.cause else 16)))
-        yield session
+        yield Conversation(rng, user, f"s{number}", at).hold()
 
 
-def _heavy_tailed(rng: Random, items: Sequence[T], exponent: float = 0.5) -> T:
+def heavy_tailed(rng: Random, items: Sequence[T], exponent: float = 0.5) -> T:
     """An item's chance falls with its rank to the power of `exponent`, which is below 1."""
     return items[int(len(items) * rng.random() ** (1 / (1 - exponent)))]
 
 
 def _wish(rng: Random) -> Wish:
-    skill = _heavy_tailed(rng, world.SKILLS)
-    phrasing = _heavy_tailed(rng, skill.phrasings)
+    skill = heavy_tailed(rng, world.SKILLS)
+    phrasing = heavy_tailed(rng, skill.phrasings)
     if skill.unsupported and rng.random() < 0.07:
         phrasing = skill.unsupported
-    return Wish(skill, _heavy_tailed(rng, skill.values, exponent=0.6), phrasing)
+    return Wish(skill, heavy_tailed(rng, skill.values, exponent=0.6), phrasing)
 
 
-def _user(rng: Random, number: int) -> User:
+def make_user(rng: Random, number: int) -> User:
     return User(
         name=f"user-{number}",
         device=rng.choices(["speaker", "phone", "car"], [6, 3, 1])[0],
@@ -88,13 +75,31 @@ def _user(rng: Random, number: int) -> User:
     )
 
 
-class _Conversation:
-    def __init__(self, rng: Random, user: User) -> None:
-        self.rng = rng
-        self.user = user
+class Conversation:
+    def __init__(self, rng: Random, user: User, session_id: str, start: datetime) -> None:
+        self.rng, self.user, self.session_id, self.now = rng, user, session_id, start
+        self.turns: list[SimulatedTurn] = []
         self.is_typed = user.device == "phone" and self._chance(0.4)
 
-    def run(self) -> Iterator[SimulatedTurn]:
+    def hold(self) -> list[SimulatedTurn]:
+        for turn in self._run():
+            self.turns.append(replace(turn, fields=self._identity() | turn.fields))
+            self.now += timedelta(seconds=3 + self.rng.expovariate(1 / (7 if turn.cause else 16)))
+        return self.turns
+
+    def _identity(self) -> dict[str, Any]:
+        """Of the turn under way."""
+        return {
+            "turn_id": f"{self.session_id}:{len(self.turns)}",
+            "session_id": self.session_id,
+            "user_id": self.user.name,
+            "timestamp": self.now.isoformat(timespec="milliseconds"),
+            "locale": self.user.locale,
+            "device": self.user.device,
+            "simulated": True,
+        }
+
+    def _run(self) -> Iterator[SimulatedTurn]:
         if not self.is_typed and self._chance(0.015):
             overheard = self._remark(world.OVERHEARD, None, NOT_UNDERSTOOD)
             yield replace(overheard, cause="wake_word")
@@ -102,12 +107,12 @@ class _Conversation:
                 yield self._remark(world.NOT_ADDRESSED, "stop", "Okay.")
             return
         while True:
-            habitual = self._chance(0.4)
-            yield from self._pursue(
-                self.rng.choice(self.user.habits) if habitual else _wish(self.rng)
-            )
+            yield from self._pursue(self._next_wish())
             if not self._chance(0.35):
                 return
+
+    def _next_wish(self) -> Wish:
+        return self.rng.choice(self.user.habits) if self._chance(0.4) else _wish(self.rng)
 
     def _pursue(self, wish: Wish) -> Iterator[SimulatedTurn]:
         for _ in range(3):
@@ -123,9 +128,12 @@ class _Conversation:
             if self._chance(0.3):
                 return
             if turn.cause == "entity":
-                wish = replace(wish, value=world.AMBIGUOUS[wish.value])
+                wish = self._more_precisely(wish)
             elif turn.cause == "nlu" or self._chance(0.2):
                 wish = replace(wish, phrasing=wish.skill.phrasings[0])
+
+    def _more_precisely(self, wish: Wish) -> Wish:
+        return replace(wish, value=world.AMBIGUOUS[wish.value])
 
     def _after_success(self, wish: Wish) -> Iterator[SimulatedTurn]:
         """Thanks, or one of three things that only look like failure."""
@@ -141,6 +149,14 @@ class _Conversation:
 
     def _ask(self, wish: Wish) -> SimulatedTurn:
         phrasing, value = self._mishear(wish.phrasing), self._mishear(wish.value)
+        cause, reply, understood = self._respond(wish, phrasing, value)
+        heard = self._hear(wish.words, self._slip(phrasing).format(value))
+        return SimulatedTurn(
+            wish.words, cause, heard | self._log(wish, value, cause, reply, understood)
+        )
+
+    def _respond(self, wish: Wish, phrasing: str, value: str) -> tuple[str | None, str, bool]:
+        """Why the turn fails, the assistant's reply, and whether it understood anything."""
         skill = wish.skill
         cause, reply, understood = None, skill.reply.format(value), True
         if phrasing != wish.phrasing or phrasing == skill.unsupported:
@@ -150,14 +166,22 @@ class _Conversation:
             cause = "asr"
             if value not in skill.values and skill.slot != "item":
                 reply = f"Sorry, I couldn't find {value}."
-        elif value in world.AMBIGUOUS and self._chance(0.7):
+        elif self._wants_another(value):
             cause = "entity"
         elif self._chance(0.025):
             cause, reply = "execution", "Something went wrong. Please try again later."
         elif skill.slot == "item" and not self.is_typed and self._chance(0.03):
             cause, reply = "speaker", f"I added {value} to the guest's list."
+        return cause, reply, understood
 
-        fields = self._hear(wish.words, self._slip(phrasing).format(value)) | {
+    def _wants_another(self, value: str) -> bool:
+        return value in world.AMBIGUOUS and self._chance(world.OTHER_RECORDING_SHARE)
+
+    def _log(
+        self, wish: Wish, value: str, cause: str | None, reply: str, understood: bool
+    ) -> dict[str, Any]:
+        skill = wish.skill
+        fields: dict[str, Any] = {
             "response": reply,
             "domain": skill.domain if understood else None,
             "intent": skill.intent if understood else None,
@@ -169,7 +193,7 @@ class _Conversation:
             fields["barge_in"] = self._chance(0.3 if cause and understood else 0.04)
         if self.user.device == "phone" and self._chance(0.1):
             fields["feedback"] = -1 if (cause is not None) != self._chance(0.1) else 1
-        return SimulatedTurn(wish.words, cause, fields)
+        return fields
 
     def _remark(self, choices: Sequence[str], intent: str | None, reply: str) -> SimulatedTurn:
         said = self.rng.choice(choices)
@@ -206,7 +230,7 @@ class _Conversation:
             return text
         rate = rate or self.user.mishearing_rate * (1.6 if self.user.device == "car" else 1)
         return " ".join(
-            _heavy_tailed(self.rng, world.SOUNDS_LIKE[word])
+            heavy_tailed(self.rng, world.SOUNDS_LIKE[word])
             if word in world.SOUNDS_LIKE and self._chance(rate)
             else word
             for word in text.split()

@@ -86,6 +86,7 @@ SKILLS = (
 
 # Two recordings share each of these titles, and the assistant picks the less wanted one.
 AMBIGUOUS = {"golden hour": "golden hour live", "river song": "river song acoustic"}
+OTHER_RECORDING_SHARE = 0.7
 
 SOUNDS_LIKE = {
     said: tuple(heard.split("/"))

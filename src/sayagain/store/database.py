@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from pathlib import Path
 
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
-from sqlalchemy import URL, Connection, NullPool, create_engine, make_url, text
+from sqlalchemy import URL, Connection, Table, create_engine, make_url, text
+from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, OperationalError
 
 from sayagain.errors import UserError, require_extra
@@ -15,22 +17,80 @@ from sayagain.errors import UserError, require_extra
 _ANY_LOCK_NUMBER = 7_361_790
 
 
+class Database:
+    """A pool of connections, for a process that stays up. `location` is a URL or a SQLite file."""
+
+    def __init__(self, location: str | Path, patience_seconds: int = 60) -> None:
+        self.url = _url(location)
+        self.is_sqlite, self._is_migrated = self.url.get_backend_name() == "sqlite", False
+        limits = {
+            "connect_timeout": patience_seconds,
+            "tcp_user_timeout": 1000 * patience_seconds,
+        }
+        self._engine = create_engine(
+            self.url,
+            connect_args={"timeout": patience_seconds} if self.is_sqlite else limits,
+            pool_timeout=patience_seconds,
+            # An error's message would quote users.
+            hide_parameters=True,
+        )
+
+    @contextmanager
+    def shared(self) -> Iterator[Connection]:
+        """A transaction beside others: for reads, and for writes that no other depends on."""
+        if not self._is_migrated:
+            with self.exclusive():
+                pass
+        with self._engine.begin() as db:
+            yield db
+
+    @contextmanager
+    def exclusive(self) -> Iterator[Connection]:
+        """One such transaction at a time, across all processes."""
+        with self._engine.begin() as db:
+            if self.is_sqlite:
+                # With a write-ahead log, readers never wait for a writer.
+                if not self._is_migrated:
+                    db.execute(text("PRAGMA journal_mode = WAL"))
+                db.execute(text("BEGIN IMMEDIATE"))
+            else:
+                db.execute(text(f"SELECT pg_advisory_xact_lock({_ANY_LOCK_NUMBER})"))
+            if not self._is_migrated:
+                _migrate(db)
+            yield db
+        self._is_migrated = True
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+
+@contextmanager
+def opened(location: str | Path) -> Iterator[Database]:
+    """For a command or a stage, which stops with the reason if the database fails."""
+    database = Database(location)
+    try:
+        yield database
+    except OperationalError as error:
+        raise UserError(f"cannot use the database {database.url!r}: {error.orig}") from None
+    finally:
+        database.close()
+
+
 @contextmanager
 def transaction(location: str | Path) -> Iterator[Connection]:
-    """One writer at a time, on an up-to-date schema. `location` is a URL or a SQLite file."""
-    url = _url(location)
-    is_sqlite = url.get_backend_name() == "sqlite"
-    engine = create_engine(
-        url, poolclass=NullPool, connect_args={"timeout": 60} if is_sqlite else {}
-    )
-    lock = "BEGIN IMMEDIATE" if is_sqlite else f"SELECT pg_advisory_xact_lock({_ANY_LOCK_NUMBER})"
-    try:
-        with engine.begin() as db:
-            db.execute(text(lock))
-            _migrate(db)
-            yield db
-    except OperationalError as error:
-        raise UserError(f"cannot use the database {url!r}: {error.orig}") from None
+    """One writer at a time, on an up-to-date schema."""
+    with opened(location) as database, database.exclusive() as db:
+        yield db
+
+
+def upsert(db: Connection, table: Table) -> sqlite.Insert | postgresql.Insert:
+    """An insert that can say what to do on a conflict."""
+    return (sqlite if db.dialect.name == "sqlite" else postgresql).insert(table)
+
+
+def in_utc(moment: datetime) -> datetime:
+    """SQLite hands back the UTC times that it was given without their zone."""
+    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
 def _url(location: str | Path) -> URL:

@@ -1,6 +1,20 @@
 """The tables as they are today. A change here needs a migration."""
 
-from sqlalchemy import Column, DateTime, Index, Integer, MetaData, String, Table, Text
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Date,
+    DateTime,
+    Float,
+    Index,
+    Integer,
+    MetaData,
+    String,
+    Table,
+    Text,
+)
 
 metadata = MetaData()
 
@@ -33,4 +47,85 @@ deliveries = Table(
     Column("alert_id", Integer, primary_key=True),
     Column("destination", String(64), primary_key=True),
     Column("delivered_at", DateTime(timezone=True), nullable=False),
+)
+
+_MOMENT = DateTime(timezone=True)
+
+decisions = Table(
+    "decisions",
+    metadata,
+    Column("id", String(32), primary_key=True),
+    Column("at", _MOMENT, nullable=False),
+    Column("speaker", String(32)),
+    Column("release", String(32)),
+    Column("mode", String(16), nullable=False),
+    Column("action", String(16), nullable=False),
+    Column("probability", Float, nullable=False),
+    Column("original", Text, nullable=False),
+    Column("served", Text, nullable=False),
+    # These are set only where there was a rewrite to consider.
+    Column("context", String(32)),
+    Column("proposed", Text),
+    Column("provider", String(16)),
+    Column("rule", String(32)),
+    Column("options", JSON(none_as_null=True)),
+    Column("ask_after", Boolean),
+)
+
+posted_turns = Table(
+    "posted_turns",
+    metadata,
+    Column("number", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
+    Column("identity", String(32), nullable=False, unique=True),
+    Column("conversation", String(32), nullable=False, index=True),
+    Column("speaker", String(32), nullable=False),
+    Column("decision_id", String(64)),
+    Column("record", Text, nullable=False),
+    Column("received_at", _MOMENT, nullable=False),
+    Column("is_judged", Boolean, nullable=False, index=True),
+)
+
+votes = Table(
+    "votes",
+    metadata,
+    Column("context", String(32), primary_key=True),
+    Column("arm", String(32), primary_key=True),
+    Column("voter", String(32), primary_key=True),
+    Column("decision_id", String(32), nullable=False, index=True),
+    Column("at", _MOMENT, nullable=False),
+    Column("reward", Float, nullable=False),
+)
+Index("latest_votes", votes.c.context, votes.c.at)
+
+tallies = Table(
+    "tallies",
+    metadata,
+    Column("context", String(32), primary_key=True),
+    Column("version", BigInteger, nullable=False, index=True),
+    Column("at", _MOMENT, nullable=False),
+    Column("counts", JSON, nullable=False),
+)
+
+questions = Table(
+    "questions",
+    metadata,
+    Column("speaker", String(32), primary_key=True),
+    Column("day", Date, primary_key=True),
+    Column("asked", Integer, nullable=False),
+)
+
+personal_indexes = Table(
+    "personal_indexes",
+    metadata,
+    Column("user_id", String(32), primary_key=True),
+    Column("version", String(64), nullable=False),
+    Column("habits", Text, nullable=False),
+)
+
+marks = Table(
+    "marks",
+    metadata,
+    Column("name", String(32), primary_key=True),
+    Column("value", String(64), nullable=False),
+    Column("changed_at", _MOMENT, nullable=False),
 )

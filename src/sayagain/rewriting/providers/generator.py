@@ -1,13 +1,14 @@
 """What the seq2seq model says: worked out beforehand, or on the spot for an unseen request."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import ClassVar
 
 from sayagain.rewriting.decoding import Decoder, Trie
 from sayagain.rewriting.equipment import Equipment
 from sayagain.rewriting.generation import added_words, lesson_digest
 from sayagain.rewriting.knowledge import Knowledge
+from sayagain.rewriting.rules import Rule
 from sayagain.schema import Candidate, Request
 from sayagain.text.edits import wording
 from sayagain.text.normalise import request_key
@@ -28,13 +29,14 @@ class Generator:
 
     def propose(self, request: Request) -> Iterator[Candidate]:
         key, decoder = request_key(request.text), self._equipment.decoder
-        rules = self._knowledge.generated.get(key, ())
-        is_live = decoder and key not in self._knowledge.history
-        for text, chance, users in self._generate(decoder, request.text) if is_live else rules:
+        rules: Iterable[Rule] = self._knowledge.generated.get(key, ())
+        if decoder and key not in self._knowledge.history:
+            rules = self._generate(decoder, request.text)
+        for text, chance, users in rules:
             evidence = {"probability": chance, "users": users}
             yield Candidate(text, self.name, chance / 10, evidence)
 
-    def _generate(self, decoder: Decoder, heard: str) -> Iterator[tuple[str, float, int]]:
+    def _generate(self, decoder: Decoder, heard: str) -> Iterator[Rule]:
         deadline = time.monotonic() + self._equipment.deadline_seconds
         proposals = decoder.rewrite([heard], deadline)
         proposals += decoder.correct_names([heard], self._trie, deadline)
@@ -45,4 +47,4 @@ class Generator:
                 digest not in self._equipment.lessons
                 and added_words(heard, text) <= self._vocabulary
             ):
-                yield text, chance, 0
+                yield Rule(text, chance, users=0)

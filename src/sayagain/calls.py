@@ -1,0 +1,129 @@
+"""What callers send to the rewriter, and what they get back."""
+
+import os
+import time
+from datetime import datetime
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+
+from sayagain.schema import MAX_TEXT_LENGTH
+
+MAX_LIST_LENGTH = 100
+MAX_TURNS = 1000
+
+
+def _is_recent(moment: datetime) -> datetime:
+    if not 1990 <= moment.year <= 2100:
+        raise ValueError("the year must be between 1990 and 2100")
+    return moment
+
+
+Text = Annotated[str, Field(max_length=MAX_TEXT_LENGTH)]
+Label = Annotated[str, Field(max_length=1000)]
+Confidence = Annotated[float, Field(ge=0, le=1)]
+Sentiment = Annotated[float, Field(ge=-3, le=3)]
+
+
+class Model(BaseModel):
+    # As in log files, unknown fields are ignored and an id may be a number.
+    model_config = ConfigDict(coerce_numbers_to_str=True, hide_input_in_errors=True)
+
+
+class Alternative(Model):
+    text: Text
+    confidence: Confidence | None = None
+
+
+class Entity(Model):
+    type: Label
+    value: Text | None = None
+
+
+class Input(Model):
+    text: Text = Field(description="What was typed or recognised, before any rewrite.")
+    session_id: Label | None = None
+    user_id: Label | None = Field(default=None, description="Stored only as a keyed hash.")
+    timestamp: Annotated[datetime, AfterValidator(_is_recent)] | None = None
+    kind: Literal["spoken", "typed", "button", "keypad", "silence", "event"] | None = None
+    locale: Label | None = None
+    asr_confidence: Confidence | None = None
+    asr_alternatives: Annotated[list[Alternative], Field(max_length=MAX_LIST_LENGTH)] | None = None
+
+
+class Call(Input):
+    """A request, before the assistant acts on it."""
+
+    prompt: Text | None = Field(
+        default=None, description="The assistant's reply to the turn before."
+    )
+    may_ask: bool = Field(
+        default=True, description="False if the caller cannot put a question to the user."
+    )
+
+
+class Turn(Input):
+    """A finished turn, in the turn format."""
+
+    turn_id: Label | None = None
+    decision_id: Annotated[str, Field(max_length=64, pattern="^[^\\x00]*$")] | None = None
+    answer: Text | bool | None = Field(
+        default=None, description="What the user said to the question."
+    )
+    response: Annotated[str, Field(max_length=10 * MAX_TEXT_LENGTH)] | None = None
+    domain: Label | None = None
+    device: Label | None = None
+    intent: Label | None = None
+    intent_confidence: Confidence | None = None
+    entities: Annotated[list[Entity], Field(max_length=MAX_LIST_LENGTH)] | None = None
+    fallback: bool | None = None
+    audio: Label | None = None
+    barge_in: bool | None = None
+    feedback: Annotated[float, Field(ge=-1, le=1)] | None = None
+    dwell_seconds: Annotated[float, Field(ge=0, le=604_800)] | None = None
+    valence: Sentiment | None = None
+    satisfaction: Sentiment | None = None
+    simulated: bool | None = None
+
+    @model_validator(mode="after")
+    def _belongs_to_a_session(self) -> Self:
+        if not (self.session_id or "").strip() and not (
+            (self.user_id or "").strip() and self.timestamp
+        ):
+            raise ValueError("a turn needs a session_id, or a user_id and a timestamp")
+        return self
+
+
+class Reply(BaseModel):
+    action: Literal["original", "rewrite", "confirm", "choose"]
+    text: str = Field(
+        description="What to act on. With a question, the original, if none is picked."
+    )
+    options: list[str] = Field(
+        default_factory=list, description="One rewrite to confirm, or two to choose between."
+    )
+    ask_after: bool = Field(default=False, description="Act first, and then put the question.")
+    question: str | None = None
+    decision_id: str | None = Field(
+        default=None, description="Send it back with the finished turn."
+    )
+    release: str | None = None
+    provider: str | None = None
+    confidence: float | None = None
+
+
+class MustWait(Exception):
+    """The decision needs the database, the NLU or the generator, and its ticket may not wait."""
+
+
+class Ticket:
+    """One call's id, its start, and its luck, none of which changes if the call is tried again."""
+
+    def __init__(self, may_wait: bool = True) -> None:
+        self.may_wait, self.issued, self._random = may_wait, time.monotonic(), os.urandom(8)
+        # Ids in time order keep the database's index cheap to extend.
+        self.id = f"{time.time_ns():016x}{self._random.hex()}"
+
+    def luck(self, draw: int) -> float:
+        """Uniform from 0 to 1, for the first or the second draw."""
+        return int.from_bytes(self._random[4 * draw : 4 * draw + 4]) / 2**32

@@ -1,0 +1,84 @@
+"""Calls the service, and never keeps the assistant waiting. It needs only the standard library."""
+
+import json
+import logging
+import threading
+from collections.abc import Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, fields
+from http.client import HTTPConnection, HTTPSConnection
+from typing import Any
+from urllib.parse import urlsplit
+
+logger = logging.getLogger("sayagain.client")
+
+RECORD_TIMEOUT_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Reply:
+    action: str
+    text: str
+    options: list[str] = field(default_factory=list)
+    ask_after: bool = False
+    question: str | None = None
+    decision_id: str | None = None
+    release: str | None = None
+
+
+class ServiceError(OSError):
+    """The service answered, with a refusal."""
+
+
+class Client:
+    """Threads may share it. `timeout` is in seconds, for all of a call to `decide`."""
+
+    def __init__(
+        self, url: str = "http://127.0.0.1:8300", token: str | None = None, timeout: float = 0.3
+    ) -> None:
+        self._url, self._timeout = urlsplit(url), timeout
+        if self._url.scheme not in ("http", "https"):
+            raise ValueError("url must start with http:// or https://")
+        self._headers = {"Content-Type": "application/json"}
+        if token:
+            self._headers["Authorization"] = f"Bearer {token}"
+        # A socket's timeout is for each step, and none covers looking up a name.
+        self._callers, self._own = ThreadPoolExecutor(32), threading.local()
+
+    def decide(self, text: str, **known: Any) -> Reply:
+        """Never raises: on any failure or delay, the reply is the original text."""
+        call = self._callers.submit(
+            self._post, "/v1/rewrite", {"text": text, **known}, self._timeout
+        )
+        try:
+            answer = call.result(self._timeout)
+            return Reply(**{each.name: answer[each.name] for each in fields(Reply)})
+        except Exception as error:
+            call.cancel()
+            reason = error if isinstance(error, ServiceError) else type(error).__name__
+            logger.warning("left a request alone: %s", reason)
+            return Reply("original", text)
+
+    def record(self, turns: Iterable[Mapping[str, Any]]) -> None:
+        """Raises OSError unless the finished turns are stored. Sending them again does no harm."""
+        self._post("/v1/turns", list(turns), RECORD_TIMEOUT_SECONDS)
+
+    def _post(self, path: str, content: Any, timeout: float) -> Any:
+        body = json.dumps(content, default=str).encode()
+        if connection := vars(self._own).pop("connection", None):
+            try:
+                return self._send(connection, path, body)
+            except ConnectionError:
+                # The server closed an idle connection, or the worker behind it is gone.
+                pass
+        kind = HTTPSConnection if self._url.scheme == "https" else HTTPConnection
+        return self._send(kind(self._url.netloc, timeout=timeout), path, body)
+
+    def _send(self, connection: HTTPConnection, path: str, body: bytes) -> Any:
+        connection.request("POST", self._url.path.rstrip("/") + path, body, self._headers)
+        response = connection.getresponse()
+        answer = response.read()
+        if response.status != 200:
+            raise ServiceError(f"{response.status} {answer[:500].decode(errors='replace')}")
+        self._own.connection = connection
+        return json.loads(answer)

@@ -1,0 +1,1 @@
+"""Learns from live feedback which of the safe actions to take for each request."""

@@ -1,0 +1,23 @@
+"""What the guardrail counts under. The names are digests, and hold no words."""
+
+from sayagain.store.folders import content_name
+from sayagain.text.normalise import request_key
+
+ORIGINAL = "original"
+# Its successes are the questions that were answered at all.
+QUESTION = "question"
+_PERSONAL = "own-"
+
+
+def context_of(text: str, owner: str | None = None) -> str:
+    """With an owner, for a rewrite from that user's personal index."""
+    return _PERSONAL * bool(owner) + content_name((request_key(text), owner))
+
+
+def is_personal(context: str) -> bool:
+    return context.startswith(_PERSONAL)
+
+
+def rule_of(original: str, rewrite: str) -> str:
+    """Also the name of the rewrite's arm."""
+    return content_name((request_key(original), request_key(rewrite)))

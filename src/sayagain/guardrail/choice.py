@@ -1,0 +1,49 @@
+"""Draws the action for a contest, within the speaker's budget of questions."""
+
+from datetime import date, datetime, timedelta
+
+from sayagain.calls import MustWait, Ticket
+from sayagain.guardrail.contest import Contest
+from sayagain.guardrail.forgetting import faded
+from sayagain.guardrail.thompson import Action, Counts, draw
+from sayagain.settings import Settings
+from sayagain.store.database import Database
+from sayagain.store.votes import Tally, claim_question
+
+REMEMBERED_SPEAKERS = 20_000
+
+
+class Guardrail:
+    def __init__(self, database: Database, settings: Settings) -> None:
+        self.tallies: dict[str, Tally] = {}
+        self._database, self._min_users = database, settings.mining.min_users
+        self._budget = settings.guardrail.questions_a_day
+        self._half_life = timedelta(days=settings.guardrail.half_life_days)
+        self._out_of_questions: dict[str, date] = {}
+
+    def choose(
+        self, contest: Contest, context: str, now: datetime, asked: str | None, ticket: Ticket
+    ) -> tuple[Action, bool]:
+        """The action, and whether a question goes with it. `asked` is who may be asked one."""
+        counts, day = self._counts(context, now), now.date()
+        may_ask = bool(asked and self._budget and self._out_of_questions.get(asked) != day)
+        action = draw(contest.actions(counts, may_ask, self._min_users), ticket.luck(0))
+        if not (asked and may_ask and contest.calls_for_a_question(action, counts)):
+            return action, False
+        if not ticket.may_wait:
+            raise MustWait
+        with self._database.shared() as db:
+            if claim_question(db, asked, day, self._budget):
+                return action, True
+        if len(self._out_of_questions) >= REMEMBERED_SPEAKERS:
+            self._out_of_questions.clear()
+        self._out_of_questions[asked] = day
+        return draw(contest.actions(counts, False, self._min_users), ticket.luck(1)), False
+
+    def _counts(self, context: str, now: datetime) -> dict[str, Counts]:
+        if (tally := self.tallies.get(context)) is None:
+            return {}
+        left = faded(tally.at, now, self._half_life)
+        return {
+            arm: (round(s * left, 1), round(f * left, 1)) for arm, (s, f) in tally.counts.items()
+        }

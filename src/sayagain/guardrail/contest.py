@@ -1,0 +1,60 @@
+"""The rewrites that compete with the original for one request."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from sayagain.guardrail.arms import ORIGINAL, QUESTION, rule_of
+from sayagain.guardrail.thompson import Action, Arm, Counts, actions
+from sayagain.rewriting.arbiter import Option
+
+# A less likely rewrite is not worth a question.
+MIN_WIN_TO_OFFER = 0.25
+# After a rewrite that is less sure than this, and has fewer votes, the user is asked about it.
+SURE_WIN, ENOUGH_VOTES = 0.8, 3
+
+
+def contenders(options: Sequence[Option]) -> list[Option]:
+    """Of options that are best first. A personal rewrite competes with no other."""
+    worthy = [o for o in options if o.passes or (o.matters and o.win >= MIN_WIN_TO_OFFER)]
+    if worthy and worthy[0].proposal.provider == "personal":
+        return worthy[:1]
+    return [option for option in worthy if option.proposal.provider != "personal"]
+
+
+@dataclass(frozen=True)
+class Contest:
+    original: str
+    options: tuple[Option, ...]
+
+    @cached_property
+    def rules(self) -> list[str]:
+        return [rule_of(self.original, option.proposal.text) for option in self.options]
+
+    @property
+    def favourite(self) -> str | None:
+        """What a replay would serve."""
+        return self.options[0].proposal.text if self.options[0].passes else None
+
+    @property
+    def is_personal(self) -> bool:
+        return self.options[0].proposal.provider == "personal"
+
+    def actions(
+        self, counts: Mapping[str, Counts], may_ask: bool, min_users: int
+    ) -> Sequence[Action]:
+        """A rewrite that the arbiter would not serve must first be confirmed by several users."""
+        arms = []
+        for option, rule in zip(self.options, self.rules, strict=True):
+            votes = counts.get(rule, (0, 0))
+            # Votes have always faded a little.
+            may_serve = option.passes or votes[0] > min_users - 1
+            advantage = round(option.win - option.loss, 2)
+            arms.append(Arm(advantage, votes, may_serve, may_ask and option.matters))
+        return actions(counts.get(ORIGINAL, (0, 0)), counts.get(QUESTION, (0, 0)), tuple(arms))
+
+    def calls_for_a_question(self, action: Action, counts: Mapping[str, Counts]) -> bool:
+        if action.kind != "rewrite":
+            return action.kind != "original"
+        option, votes = self.options[action.arms[0]], counts.get(self.rules[action.arms[0]], (0, 0))
+        return option.matters and option.win < SURE_WIN and sum(votes) < ENOUGH_VOTES

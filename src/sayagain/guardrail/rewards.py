@@ -1,0 +1,107 @@
+"""Turns posted turns into votes, by the interpreter's reading and by users' answers."""
+
+import secrets
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+import pandas as pd
+from sqlalchemy import Row
+
+from sayagain.guardrail.arms import ORIGINAL, QUESTION, is_personal, rule_of
+from sayagain.guardrail.forgetting import MAX_VOTES, tally
+from sayagain.interpreter.model import Interpreter
+from sayagain.logs.ingest import ingest_posted
+from sayagain.logs.tables import connect, frame
+from sayagain.settings import Settings
+from sayagain.store import posted, votes
+from sayagain.store.database import Database, in_utc
+from sayagain.store.decisions import Record, as_table, find_decisions
+from sayagain.store.folders import content_name
+from sayagain.store.marks import clear_mark, set_mark
+from sayagain.store.votes import Vote
+
+BATCH_TURNS = 500
+# The interpreter looks two turns each way, and a late turn may land among earlier ones.
+CONTEXT_TURNS = 12
+# Another process may not yet have written the decision that a turn cites.
+WAIT_FOR_A_DECISION = timedelta(seconds=10)
+# One process judges at a time. If it dies, another takes over after this long.
+LEASE = timedelta(seconds=10)
+
+
+class Judge:
+    """A turn is judged at once, and again as later turns arrive. The last verdict counts."""
+
+    def __init__(self, database: Database, settings: Settings) -> None:
+        self._database, self._settings, self._name = database, settings, secrets.token_hex(8)
+
+    def has_work(self) -> bool:
+        """Whether turns are waiting, and they fall to this process."""
+        with self._database.shared() as db:
+            if not posted.unjudged_turns(db, 1):
+                return False
+        with self._database.shared() as db:
+            return set_mark(db, "judge", self._name, LEASE)
+
+    def resign(self) -> None:
+        with self._database.shared() as db:
+            clear_mark(db, "judge", self._name)
+
+    def judge(self, interpreter: Interpreter) -> bool:
+        """One batch. Returns whether more may be waiting."""
+        with self._database.shared() as db:
+            waiting = posted.unjudged_turns(db, BATCH_TURNS)
+            rows = posted.latest_turns(db, {row.conversation for row in waiting}, CONTEXT_TURNS)
+            cited = list({row.decision_id for row in rows if row.decision_id})
+            decisions = {decision.id: decision for decision in find_decisions(db, cited)}
+        contested = {id: decision for id, decision in decisions.items() if decision.context}
+        relevant = {row.conversation for row in rows if row.decision_id in contested}
+        turns = self._read(
+            [row for row in rows if row.conversation in relevant], contested, interpreter
+        )
+        cast = [vote for turn in turns for vote in votes_on(turn, contested[turn["decision_id"]])]
+
+        patience = datetime.now(UTC) - WAIT_FOR_A_DECISION
+        done = [
+            row
+            for row in rows
+            if row.decision_id in (None, *decisions) or in_utc(row.received_at) < patience
+            if not row.is_judged
+        ]
+        half_life = timedelta(days=self._settings.guardrail.half_life_days)
+        with self._database.exclusive() as db:
+            votes.replace_votes(db, {vote.decision_id for vote in cast}, cast)
+            latest = {c: votes.latest_votes(db, c, MAX_VOTES) for c in {v.context for v in cast}}
+            votes.save_tallies(db, {c: tally(found, half_life) for c, found in latest.items()})
+            if done:
+                posted.mark_judged(db, done)
+        return bool(done) and len(waiting) == BATCH_TURNS
+
+    def _read(
+        self, rows: Sequence[Row], decisions: dict[str, Record], interpreter: Interpreter
+    ) -> list[dict[str, Any]]:
+        """The turns that cite these decisions, each with its chance of `success`."""
+        if not rows:
+            return []
+        with connect() as db:
+            records = (row.record for row in rows)
+            ingest_posted(db, records, self._settings.logs, lambda _: as_table(decisions.values()))
+            turns = frame(db, "FROM ingested ORDER BY session_id, position")
+        turns["success"] = 1 - interpreter.read(turns).probability
+        cited = turns[turns.decision_id.isin(decisions)]
+        return cited.drop_duplicates("decision_id", keep="last").to_dict("records")
+
+
+def votes_on(turn: dict[str, Any], decision: Record) -> Iterator[Vote]:
+    """Each user has one vote on an arm that all share, so that none can sway it alone."""
+    assert decision.context
+    rewards = {rule_of(decision.original, text): 0.0 for text in turn["declined"]}
+    arm = ORIGINAL if turn["served"] is None else rule_of(decision.original, turn["served"])
+    rewards[arm] = turn["success"] if pd.isna(turn["verdict"]) else turn["verdict"]
+    if decision.options:
+        rewards[QUESTION] = bool(turn["served"] or len(turn["declined"]))
+    speaker = decision.speaker or turn["user_id"] or content_name(turn["session_id"])
+    voter = decision.id if is_personal(decision.context) else speaker
+    for name, reward in rewards.items():
+        yield Vote(decision.context, name, voter, decision.id, in_utc(decision.at), float(reward))

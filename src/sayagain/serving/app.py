@@ -1,0 +1,128 @@
+"""The endpoints. They read their own bodies, to refuse a large one before it has arrived."""
+
+import asyncio
+import os
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+from typing import Annotated, Any, TypeVar
+
+from fastapi import FastAPI, HTTPException, Request, Response
+from fastapi.responses import JSONResponse
+from fastapi_offline import FastAPIOffline
+from prometheus_client import CONTENT_TYPE_LATEST
+from pydantic import Field, TypeAdapter, ValidationError
+from sqlalchemy.exc import SQLAlchemyError
+
+from sayagain.calls import MAX_TURNS, Call, MustWait, Reply, Ticket, Turn
+from sayagain.errors import UserError
+from sayagain.rewriter import Rewriter, pass_through
+from sayagain.serving import metrics
+from sayagain.serving.guards import TOKEN_VARIABLE, admit, read_body
+
+Body = TypeVar("Body")
+
+MAX_CALL_BYTES, MAX_TURNS_BYTES = 200_000, 4_000_000
+_CALL = TypeAdapter(Call)
+_TURNS: TypeAdapter[list[Turn]] = TypeAdapter(Annotated[list[Turn], Field(max_length=MAX_TURNS)])
+
+
+def create_app(rewriter: Rewriter) -> FastAPI:
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        with rewriter:
+            yield
+
+    token, state = os.environ.get(TOKEN_VARIABLE), rewriter.state
+    app = FastAPIOffline(
+        title="sayagain", version=version("sayagain"), lifespan=lifespan, redoc_url=None
+    )
+
+    @app.post("/v1/rewrite", response_model=Reply, openapi_extra=_taking(_CALL))
+    async def rewrite(request: Request) -> Response:
+        """Decide on a request. On any failure, the reply is the original text."""
+        admit(request, token)
+        call = _parse(_CALL, await read_body(request, MAX_CALL_BYTES))
+        ticket = Ticket(may_wait=False)
+        reply = await _decide(rewriter, call, ticket)
+        metrics.decisions(reply.action).inc()
+        metrics.seconds.observe(time.monotonic() - ticket.issued)
+        if reply.decision_id is None:
+            metrics.unrecorded.inc()
+        return Response(reply.model_dump_json(), media_type="application/json")
+
+    @app.post("/v1/turns", openapi_extra=_taking(_TURNS))
+    async def turns(request: Request) -> dict[str, int]:
+        """Store finished turns: a list, or just one. All are stored, or none. Resending is safe."""
+        admit(request, token)
+        body = await read_body(request, MAX_TURNS_BYTES)
+        finished = _parse(_TURNS, b"[%b]" % body if body.lstrip().startswith(b"{") else body)
+        try:
+            await asyncio.to_thread(rewriter.record, finished)
+        except (SQLAlchemyError, UserError):
+            raise HTTPException(503, "the database failed; send the turns again") from None
+        metrics.turns.inc(len(finished))
+        return {"stored": len(finished)}
+
+    @app.get("/health")
+    async def health() -> Response:
+        """The process is up."""
+        return Response(b'{"status":"up"}', media_type="application/json")
+
+    @app.get("/ready", responses={503: {"description": "Every request is left alone."}})
+    def ready() -> JSONResponse:
+        """The database answers, and the release that is due, or else the one before, is loaded."""
+        loaded, is_shadow = state.standing
+        is_ready = state.is_in_step and bool(loaded or "release" not in state.problems)
+        status = {
+            "release": loaded.id if loaded else None,
+            "shadow": is_shadow,
+            "failing": sorted(state.problems),
+        }
+        return JSONResponse(status, 200 if is_ready else 503)
+
+    @app.get("/metrics")
+    def prometheus(request: Request) -> Response:
+        """For Prometheus."""
+        admit(request, token)
+        return Response(metrics.render(state), media_type=CONTENT_TYPE_LATEST)
+
+    return app
+
+
+async def _decide(rewriter: Rewriter, call: Call, ticket: Ticket) -> Reply:
+    """On the event loop where nothing can block, since a thread costs more than most decisions."""
+    try:
+        try:
+            return rewriter.reply(call, ticket)
+        except MustWait:
+            ticket.may_wait = True
+            async with asyncio.timeout(rewriter.deadline_seconds):
+                return await asyncio.to_thread(rewriter.reply, call, ticket)
+    except Exception as error:
+        return pass_through(call.text, error)
+
+
+def _parse(kind: TypeAdapter[Body], body: bytes) -> Body:
+    try:
+        return kind.validate_json(body)
+    except ValidationError as error:
+        problems = error.errors(include_url=False, include_context=False, include_input=False)
+        raise HTTPException(422, problems[:10]) from None
+
+
+def _taking(kind: TypeAdapter) -> dict[str, Any]:
+    """The description of a body, with its parts written out in place."""
+    schema = kind.json_schema()
+    parts = schema.pop("$defs")
+
+    def in_place(node: Any) -> Any:
+        if isinstance(node, dict):
+            if "$ref" in node:
+                return in_place(parts[node["$ref"].rpartition("/")[2]])
+            return {key: in_place(value) for key, value in node.items()}
+        return list(map(in_place, node)) if isinstance(node, list) else node
+
+    content = {"application/json": {"schema": in_place(schema)}}
+    return {"requestBody": {"required": True, "content": content}}

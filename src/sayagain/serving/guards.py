@@ -1,0 +1,50 @@
+"""Who may call the service, and with how much."""
+
+import hmac
+from functools import lru_cache
+from ipaddress import ip_address
+from urllib.parse import urlsplit
+
+from fastapi import HTTPException, Request
+
+TOKEN_VARIABLE = "SAYAGAIN_TOKEN"
+
+
+def is_loopback(host: str | None) -> bool:
+    try:
+        return host == "localhost" or ip_address(host or "").is_loopback
+    except ValueError:
+        return False
+
+
+def admit(request: Request, token: str | None) -> None:
+    """Without a token, only programs on this machine: a web page can reach loopback too."""
+    headers = request.headers
+    if token:
+        if not hmac.compare_digest(
+            headers.get("authorization", "").encode(), f"Bearer {token}".encode()
+        ):
+            reason = f"send the header 'Authorization: Bearer' with the value of {TOKEN_VARIABLE}"
+            raise HTTPException(401, reason, {"WWW-Authenticate": "Bearer"})
+    elif not _is_local(headers.get("host", ""), headers.get("origin")):
+        raise HTTPException(403, f"set {TOKEN_VARIABLE} to be called by another name or site")
+
+
+async def read_body(request: Request, limit: int) -> bytes:
+    """Refuses as soon as it knows that the body is too large, stated length or not."""
+    body, stated = b"", int(request.headers.get("content-length", 0))
+    if stated <= limit:
+        async for chunk in request.stream():
+            if len(body := body + chunk) > limit:
+                break
+        else:
+            return body
+    raise HTTPException(413, f"the body is larger than {limit:,} bytes")
+
+
+@lru_cache(maxsize=100)
+def _is_local(host: str, origin: str | None) -> bool:
+    try:
+        return is_loopback(urlsplit(f"//{host}").hostname) and origin in (None, f"http://{host}")
+    except ValueError:
+        return False

@@ -1,0 +1,58 @@
+"""sayagain serve."""
+
+import logging
+import os
+import tempfile
+from pathlib import Path
+
+import uvicorn
+from fastapi import FastAPI
+
+from sayagain.errors import UserError, exit_on_user_error
+from sayagain.rewriting.nlu import connect_nlu
+from sayagain.serving.guards import TOKEN_VARIABLE, is_loopback
+from sayagain.store.database import Database
+from sayagain.workspace import Workspace
+
+MIN_TOKEN_LENGTH = 16
+# Reading a large release holds up a worker's answer to its supervisor.
+WORKER_SILENCE_SECONDS = 60
+_FOLDER, _SHADOW = "SAYAGAIN_WORKSPACE", "SAYAGAIN_SHADOW"
+
+
+def serve(folder: Path, host: str, port: int, workers: int, shadow: bool) -> None:
+    workspace, token = Workspace.open(folder), os.environ.get(TOKEN_VARIABLE, "")
+    if (token or not is_loopback(host)) and len(token) < MIN_TOKEN_LENGTH:
+        raise UserError(
+            f"set {TOKEN_VARIABLE} to a secret of at least {MIN_TOKEN_LENGTH} characters. "
+            "Only on a loopback address may it be unset."
+        )
+    # A worker that met one of these mistakes would be started again for ever.
+    workspace.key()
+    connect_nlu(workspace, must_answer=False)
+    Database(workspace.database).close()
+
+    with tempfile.TemporaryDirectory() as metrics:
+        os.environ |= {_FOLDER: str(workspace.root), _SHADOW: "1" * shadow}
+        os.environ["PROMETHEUS_MULTIPROC_DIR"] = metrics
+        uvicorn.run(
+            f"{__name__}:worker",
+            factory=True,
+            host=host,
+            port=port,
+            workers=workers,
+            access_log=False,
+            proxy_headers=False,
+            timeout_worker_healthcheck=WORKER_SILENCE_SECONDS,
+        )
+
+
+def worker() -> FastAPI:
+    # The metrics look for their folder when they are imported.
+    from sayagain.rewriter import Rewriter
+    from sayagain.serving.app import create_app
+
+    logging.basicConfig(format="%(levelname)s:     %(message)s")
+    logging.getLogger("sayagain").setLevel(logging.INFO)
+    with exit_on_user_error():
+        return create_app(Rewriter(os.environ[_FOLDER], bool(os.environ[_SHADOW])))

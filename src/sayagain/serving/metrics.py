@@ -1,0 +1,41 @@
+"""Prometheus metrics, summed over the workers of one server. They hold no words of users."""
+
+from collections.abc import Iterator
+from functools import cache
+
+from prometheus_client import CollectorRegistry, Counter, Histogram, Metric, generate_latest
+from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.multiprocess import MultiProcessCollector
+from prometheus_client.registry import Collector
+
+from sayagain.live import CHORES, LiveState
+
+_DECISIONS = Counter("sayagain_decisions", "Replies, by action.", ["action"])
+decisions = cache(_DECISIONS.labels)
+unrecorded = Counter("sayagain_failures", "Requests that a failure or the deadline left alone.")
+turns = Counter("sayagain_turns", "Finished turns that were stored.")
+seconds = Histogram(
+    "sayagain_decision_seconds", "Time to decide.", buckets=(0.001, 0.003, 0.01, 0.03, 0.1, 0.3)
+)
+
+
+class _Standing(Collector):
+    def __init__(self, state: LiveState) -> None:
+        self._state = state
+
+    def collect(self) -> Iterator[Metric]:
+        release = GaugeMetricFamily("sayagain_release", "What is serving.", labels=["id", "mode"])
+        loaded, is_shadow = self._state.standing
+        if loaded:
+            release.add_metric([loaded.id, "shadow" if is_shadow else "live"], 1)
+        failing = GaugeMetricFamily("sayagain_failing", "1 while a part fails.", labels=["part"])
+        for chore in CHORES:
+            failing.add_metric([chore], chore in self._state.problems)
+        yield from (release, failing)
+
+
+def render(state: LiveState) -> bytes:
+    registry = CollectorRegistry()
+    MultiProcessCollector(registry)
+    registry.register(_Standing(state))
+    return generate_latest(registry)

@@ -1,0 +1,64 @@
+"""The record of what the service decided."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+import pyarrow as pa
+from sqlalchemy import Connection, select
+
+from sayagain.store.database import upsert
+from sayagain.store.tables import decisions
+
+BATCH = 10_000
+
+
+class Record(NamedTuple):
+    id: str
+    at: datetime
+    speaker: str | None
+    release: str | None
+    mode: str
+    """live, holdout or shadow."""
+    action: str
+    probability: float
+    """With which this action was drawn."""
+    original: str
+    served: str
+    context: str | None = None
+    """What the guardrail counts under: the request, and for a personal rewrite its speaker."""
+    proposed: str | None = None
+    """The release's own choice, which a holdout, shadow mode or the guardrail may overrule."""
+    provider: str | None = None
+    rule: str | None = None
+    options: list[str] | None = None
+    ask_after: bool | None = None
+
+
+# What ingest adds to a turn is worked out from these.
+JOINED = pa.schema(
+    dict.fromkeys(("id", "release", "mode", "action", "served", "rule"), pa.string())
+    | {"probability": pa.float64(), "options": pa.list_(pa.string()), "ask_after": pa.bool_()}
+)
+
+
+def add_decisions(db: Connection, records: Sequence[Record]) -> None:
+    """Adding one twice does no harm."""
+    db.execute(upsert(db, decisions).on_conflict_do_nothing(), [r._asdict() for r in records])
+
+
+def find_decisions(db: Connection, ids: Sequence[str]) -> Iterator[Record]:
+    for start in range(0, len(ids), BATCH):
+        found = db.execute(select(decisions).where(decisions.c.id.in_(ids[start : start + BATCH])))
+        yield from map(Record._make, found)
+
+
+def contested_decisions(db: Connection) -> Iterator[pa.Table]:
+    """Those where there was a rewrite to consider, by id."""
+    query = select(decisions).where(decisions.c.context.is_not(None)).order_by(decisions.c.id)
+    for rows in db.execute(query.execution_options(yield_per=BATCH)).partitions():
+        yield as_table(map(Record._make, rows))
+
+
+def as_table(records: Iterable[Record]) -> pa.Table:
+    return pa.Table.from_pylist([record._asdict() for record in records], JOINED)

@@ -1,0 +1,73 @@
+"""The guardrail's shared state: each user's latest vote, their tallies, and questions asked."""
+
+from collections.abc import Collection, Sequence
+from datetime import date, datetime
+from typing import NamedTuple
+
+from sqlalchemy import Connection, delete, func, select
+
+from sayagain.store.database import in_utc, upsert
+from sayagain.store.tables import questions, tallies, votes
+
+
+class Vote(NamedTuple):
+    context: str
+    arm: str
+    voter: str
+    decision_id: str
+    at: datetime
+    reward: float
+    """From 0 to 1."""
+
+
+class Tally(NamedTuple):
+    at: datetime
+    counts: dict[str, list[float]]
+    """Successes and failures by arm, as they stood at that time."""
+
+
+def replace_votes(db: Connection, decision_ids: Collection[str], cast: Sequence[Vote]) -> None:
+    """A voter's vote on an arm gives way only to that on a later decision."""
+    db.execute(delete(votes).where(votes.c.decision_id.in_(decision_ids)))
+    insert = upsert(db, votes)
+    insert = insert.on_conflict_do_update(
+        index_elements=["context", "arm", "voter"],
+        set_={name: insert.excluded[name] for name in ("decision_id", "at", "reward")},
+        where=votes.c.at <= insert.excluded.at,
+    )
+    if cast:
+        db.execute(insert, [vote._asdict() for vote in cast])
+
+
+def latest_votes(db: Connection, context: str, limit: int) -> list[Vote]:
+    """Newest first."""
+    query = select(votes).where(votes.c.context == context).order_by(votes.c.at.desc(), votes.c.arm)
+    return [Vote._make(row)._replace(at=in_utc(row.at)) for row in db.execute(query.limit(limit))]
+
+
+def save_tallies(db: Connection, by_context: dict[str, Tally]) -> None:
+    """In an exclusive transaction, so that readers meet the versions in order."""
+    version = (db.scalar(select(func.max(tallies.c.version))) or 0) + 1
+    insert = upsert(db, tallies)
+    changed = {name: insert.excluded[name] for name in ("version", "at", "counts")}
+    rows = [{"context": c, "version": version, **t._asdict()} for c, t in by_context.items()]
+    if rows:
+        db.execute(insert.on_conflict_do_update(index_elements=["context"], set_=changed), rows)
+
+
+def tallies_since(db: Connection, version: int) -> tuple[dict[str, Tally], int]:
+    """And the version to ask from next time."""
+    rows = db.execute(select(tallies).where(tallies.c.version > version)).all()
+    found = {row.context: Tally(in_utc(row.at), row.counts) for row in rows}
+    return found, max((row.version for row in rows), default=version)
+
+
+def claim_question(db: Connection, speaker: str, day: date, budget: int) -> bool:
+    """Takes one from the speaker's budget for the day, if one is left."""
+    claim = upsert(db, questions).values(speaker=speaker, day=day, asked=1)
+    claim = claim.on_conflict_do_update(
+        index_elements=["speaker", "day"],
+        set_={"asked": questions.c.asked + 1},
+        where=questions.c.asked < budget,
+    )
+    return budget > 0 and db.scalar(claim.returning(questions.c.asked)) is not None

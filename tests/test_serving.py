@@ -1,0 +1,215 @@
+"""The service, over HTTP, through `sayagain serve`."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import threading
+import time
+from contextlib import contextmanager
+
+import httpx
+import psutil
+import pytest
+from sqlalchemy import func, select
+
+from benchmarks.service import serving, wait_until
+from sayagain.bundle import MANIFEST, Bundle
+from sayagain.client import Client
+from sayagain.release.rollout import rollback
+from sayagain.store import tables
+from sayagain.store.database import transaction
+from sayagain.store.releases import make_live
+from tests.making import ROOT, release_bundle, run, set_params
+
+HEARD, MEANT = "play paper votes", "play paper boats"
+CALL = {"text": HEARD, "asr_confidence": 0.4}
+TOKEN = "a secret of some length"
+
+
+def post(service, path, **request):
+    return httpx.post(service.url + path, trust_env=False, timeout=30, **request)
+
+
+def get(service, path, **request):
+    return httpx.get(service.url + path, trust_env=False, timeout=30, **request)
+
+
+def count(workspace, table):
+    with transaction(workspace.database) as db:
+        return db.scalar(select(func.count()).select_from(table))
+
+
+def variant(learned, tmp_path, threshold):
+    """Another bundle, which differs only in its manifest."""
+    folder = shutil.copytree(learned.candidate, tmp_path / str(threshold))
+    manifest = json.loads((folder / MANIFEST).read_text())
+    (folder / MANIFEST).write_text(json.dumps(manifest | {"threshold": threshold}))
+    return Bundle.open(folder)
+
+
+@contextmanager
+def steady_calls(service, callers=3):
+    replies, stop, client = [], threading.Event(), Client(service.url, timeout=20)
+
+    def call():
+        while not stop.wait(0.005):
+            replies.append(client.decide(**CALL))
+
+    threads = [threading.Thread(target=call) for _ in range(callers)]
+    for thread in threads:
+        thread.start()
+    try:
+        yield replies
+    finally:
+        stop.set()
+        for thread in threads:
+            thread.join()
+
+
+def test_the_endpoints_and_what_they_refuse(released, page, webhook):
+    workspace = released()
+    with serving(workspace) as service:
+        reply = post(service, "/v1/rewrite", json=CALL | {"unknown": 1}).json()
+        assert (reply["action"], reply["text"], reply["options"]) == ("rewrite", MEANT, [])
+        assert reply["release"] == service.status()["release"] and reply["decision_id"]
+        assert 'sayagain_decisions_total{action="rewrite"} 1' in get(service, "/metrics").text
+        assert post(service, "/v1/turns", json={"text": "hi", "session_id": 1}).json() == {
+            "stored": 1
+        }
+
+        for path, request, status, reason in (
+            ("/v1/rewrite", {"json": {"text": "x" * 10_001}}, 422, "at most 10000 characters"),
+            ("/v1/rewrite", {"content": "[" * 5000}, 422, "Invalid JSON"),
+            ("/v1/rewrite", {"content": iter([b" " * 50_000] * 5)}, 413, "larger than 200,000"),
+            (
+                "/v1/turns",
+                {"json": [{"text": "a", "session_id": 1}, {"text": "b"}]},
+                422,
+                "session_id",
+            ),
+            ("/v1/turns", {"json": [{"text": "a", "session_id": 1}] * 1001}, 422, "at most 1000"),
+            (
+                "/v1/turns",
+                {"json": [], "headers": {"Origin": "http://elsewhere.invalid"}},
+                403,
+                "TOKEN",
+            ),
+            ("/v1/turns", {"json": [], "headers": {"Host": "elsewhere.invalid"}}, 403, "TOKEN"),
+        ):
+            refusal = post(service, path, **request)
+            assert refusal.status_code == status and reason in refusal.text
+        assert count(workspace, tables.posted_turns) == 1
+        with socket.create_connection(("127.0.0.1", httpx.URL(service.url).port), 5) as caller:
+            caller.sendall(
+                b"POST /v1/turns HTTP/1.1\r\nHost: localhost\r\nContent-Length: 999999999\r\n\r\n"
+            )
+            assert b" 413 " in caller.recv(100)
+        listening = psutil.Process(service.process.pid).net_connections()
+        assert {c.laddr.ip for c in listening if c.status == "LISTEN"} == {"127.0.0.1"}
+
+        loaded = []
+        page.on("request", lambda request: loaded.append(request.url))
+        page.goto(f"{service.url}/docs")
+        page.get_by_text("/v1/rewrite").click()
+        page.get_by_text("asr_alternatives").first.wait_for()
+        assert all(url.startswith((service.url, "data:")) for url in loaded)
+
+        webhook.reply = {"intent": {"name": "play_song", "confidence": 0.9}}
+        example = [
+            sys.executable,
+            ROOT / "examples/assistant.py",
+            service.url,
+            webhook.url.replace("json", "http"),
+        ]
+        assert MEANT in subprocess.check_output(example, input=HEARD, text=True)
+        assert webhook.received == [{"text": MEANT}] and count(workspace, tables.posted_turns) == 2
+    assert HEARD in subprocess.check_output(example, input=HEARD, text=True)
+
+
+def test_another_address_needs_a_token_and_a_token_is_enforced(released):
+    workspace = released()
+    assert "set SAYAGAIN_TOKEN" in run(
+        "sayagain", "serve", "--host", "0.0.0.0", cwd=workspace.root, fails=True
+    )
+    with serving(workspace, "--shadow", env=os.environ | {"SAYAGAIN_TOKEN": TOKEN}) as service:
+        for headers in ({}, {"Authorization": "Bearer wrong"}):
+            refusals = [
+                post(service, path, json=CALL, headers=headers)
+                for path in ("/v1/rewrite", "/v1/turns")
+            ]
+            assert [
+                r.status_code for r in (*refusals, get(service, "/metrics", headers=headers))
+            ] == [401] * 3
+        with pytest.raises(OSError, match="401"):
+            Client(service.url).record([])
+        reply = Client(service.url, TOKEN, timeout=10).decide(**CALL)
+        assert reply.text == HEARD and reply.decision_id and service.status()["shadow"]
+
+
+def test_no_request_fails_across_a_reload_a_damaged_release_or_a_killed_worker(
+    released, learned, tmp_path, any_database
+):
+    workspace = released()
+    with serving(workspace, "--workers", 2) as service, steady_calls(service) as replies:
+        first, second = service.status()["release"], variant(learned, tmp_path, 0.41)
+        release_bundle(workspace, second)
+        wait_until(lambda: replies and all(reply.release == second.id for reply in replies[-20:]))
+
+        # It is spoilt between the check on deployment and going live.
+        set_params(workspace, rollout={"mode": "shadow"})
+        release_bundle(workspace, third := variant(learned, tmp_path, 0.42))
+        (spoilt := workspace.releases / third.id / "rewriter/arbiter.json").chmod(0o644)
+        spoilt.write_text(spoilt.read_text() + " ")
+        with transaction(workspace.database) as db:
+            make_live(db, third.id)
+        wait_until(lambda: service.status().get("failing") == ["release"])
+        assert service.status()["release"] == second.id
+
+        workers = [
+            p
+            for p in psutil.Process(service.process.pid).children()
+            if "spawn_main" in str(p.cmdline())
+        ]
+        busiest = max(workers, key=lambda p: len(p.net_connections()))
+        rollback(workspace)
+        wait_until(lambda: len(workers) == 2 and all(p.num_threads() > 3 for p in workers))
+        busiest.kill()
+        before = len(replies)
+        wait_until(lambda: len(replies) > before + 100)
+    assert {reply.text for reply in replies} == {MEANT}
+    assert {reply.release for reply in replies} <= {first, second.id}
+
+
+def test_an_acknowledged_turn_survives_a_kill(released, any_database):
+    workspace = released()
+    with serving(workspace) as service:
+        Client(service.url).record([{"text": "hello \0", "session_id": n} for n in range(50)])
+        service.kill()
+    assert count(workspace, tables.posted_turns) == 50
+
+
+@pytest.mark.parametrize("any_database", ["postgres"], indirect=True)
+def test_while_the_database_is_down_requests_pass_through(released, any_database, postgres):
+    workspace = released()
+    with serving(workspace) as service:
+        client = Client(service.url, timeout=10)
+        assert client.decide(**CALL).text == MEANT
+        with postgres.stopped():
+            wait_until(lambda: not service.status())
+            reply = post(service, "/v1/rewrite", json=CALL | {"user_id": "u"})
+            assert (reply.status_code, reply.json()["text"]) == (200, HEARD)
+            assert post(service, "/v1/turns", json={"text": "", "session_id": 1}).status_code == 503
+        wait_until(lambda: client.decide(**CALL).text == MEANT)
+    assert count(workspace, tables.decisions) == 2
+
+
+def test_the_client_gives_up_on_a_silent_server_in_time():
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        client, start = (
+            Client(f"http://127.0.0.1:{silent.getsockname()[1]}", timeout=0.1),
+            time.monotonic(),
+        )
+        assert client.decide(HEARD).text == HEARD and time.monotonic() - start < 5
