@@ -29,16 +29,17 @@ from sayagain.workspace import Workspace, write_json
 from sayagain.workspace.stage import Result, run_stage
 
 REPLAYED_DEFECTS = 500
-_UNSTATED_LOCALE = """
-    SELECT DISTINCT text FROM attempts
-    SEMI JOIN (FROM turns WHERE locale IS NULL) USING (turn_id)"""
+_LOCALES = """
+    SELECT text, bool_or(locale IS NOT NULL) AS is_stated
+    FROM turns SEMI JOIN attempts USING (turn_id) GROUP BY text"""
 
 
 def arbiter(workspace: Workspace) -> Result:
     settings, understands = workspace.settings, connect_nlu(workspace)
     tables = workspace.tables(*knowledge.TABLES, *TRANSCRIBED_TABLES, "pairs")
     with connect(**tables) as db:
-        is_english = looks_english(frame(db, _UNSTATED_LOCALE).text)
+        texts = frame(db, _LOCALES)
+        is_english = looks_english(texts.text[~texts.is_stated], len(texts))
         transcribed, guessed = records(db, TRANSCRIBED), records(db, GUESSED)
         by_transcripts = len(transcribed) >= settings.arbiter.min_transcripts
         views = _Views(db, workspace)

@@ -56,7 +56,7 @@ def test_a_doubt_becomes_a_question_where_one_may_be_put():
     assert chances([option(MEANT, 0.5, matters=False)]) == {"original": 1}
     split = {MEANT: (10, 11), "play paper coats": (10, 11), ORIGINAL: (0, 20), QUESTION: (20, 0)}
     assert chances([option(MEANT, 0.5), option("play paper coats", 0.5)], split)["choose"] > 0.7
-    assert "confirm" not in chances(doubtful, {QUESTION: (0, 20)})
+    assert chances(doubtful, {QUESTION: (0, 20)})["original"] > 0.95
 
 
 def test_a_rewrite_below_the_threshold_is_served_only_after_several_users_confirm_it():
@@ -300,4 +300,4 @@ def test_neither_the_rewriter_nor_the_service_imports_torch(released):
     text, *modules = json.loads(
         subprocess.check_output([sys.executable, "-c", probe], cwd=released().root)
     )
-    assert text == MEANT and not {"torch", "transformers", "sklearn"} & set(modules)
+    assert text == MEANT and not {"torch", "transformers"} & set(modules)

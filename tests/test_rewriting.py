@@ -84,8 +84,9 @@ def test_protected_words_are_learned_from_the_entities_in_the_log():
 
 
 def test_a_log_in_another_language_is_recognised():
-    assert looks_english(["play the news", "jazz", "what time is it"])
-    assert not looks_english(["spiel die nachrichten", "mach das licht an", "hoe laat is het"])
+    assert looks_english(["play the news", "jazz", "what time is it"], among=3)
+    foreign = ["spiel die nachrichten", "mach das licht an", "hoe laat is het"]
+    assert not looks_english(foreign, among=5) and looks_english(foreign, among=500)
 
 
 @pytest.fixture(scope="module")

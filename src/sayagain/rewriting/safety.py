@@ -46,10 +46,10 @@ def is_plain(text: str) -> bool:
     return len(text) <= MAX_REQUEST_LENGTH and "\0" not in text
 
 
-def looks_english(texts: Collection[str]) -> bool:
-    """For the turns of a log that state no locale."""
+def looks_english(texts: Collection[str], among: int) -> bool:
+    """For the texts of a log that state no locale. A few, among many that do, prove nothing."""
     english_texts = sum(not english.ONLY_ENGLISH.isdisjoint(words(text)) for text in texts)
-    return english_texts >= MIN_ENGLISH_SHARE * len(texts)
+    return english_texts >= MIN_ENGLISH_SHARE * len(texts) or len(texts) < MIN_ENGLISH_SHARE * among
 
 
 def objection(original: str, rewrite: str, protected: frozenset[str]) -> str | None:
