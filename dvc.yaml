@@ -18,7 +18,7 @@ stages:
     deps:
       - artifacts/snapshot/code/pipelines.ingest
       - artifacts/snapshot/key
-      - artifacts/snapshot/posted.jsonl
+      - artifacts/snapshot/posted.parquet
       - artifacts/snapshot/decisions.parquet
       - ${logs.path}
     params: [logs, annotations, catalog]

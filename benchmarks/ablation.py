@@ -13,7 +13,7 @@ def measure(bench: Bench) -> dict[str, float]:
         test = Evaluation(bench, name)
         for provider in PROVIDERS:
             others = {"providers": [other for other in PROVIDERS if other != provider]}
-            workspace = bench.learn(name, test.learn, test.annotations, arbiter=others)
+            workspace = bench.learn(name, test.learn, test.annotations, "bundle", arbiter=others)
             scores = test.score(run := f"{name}_without_{provider}", test.served_by(workspace))
             figures |= {f"{run}_{key}": scores[f"{run}_{key}"] for key in SHOWN}
     return figures

@@ -25,8 +25,10 @@ class Bench:
     data: Path
     scratch: Path
 
-    def learn(self, name: str, logs: Path, annotations: Path | None, **changes: Any) -> Workspace:
-        """`changes` are sections of params.yaml."""
+    def learn(
+        self, name: str, logs: Path, annotations: Path | None, until: str = "", **changes: Any
+    ) -> Workspace:
+        """`until` is the last stage to run, and `changes` are sections of params.yaml."""
         print(f"Learning {name}", file=sys.stderr)
         workspace = prepare_workspace(self.scratch / name, str(logs), annotations)
         # A kept workspace may hold the changes of an earlier run.
@@ -35,7 +37,11 @@ class Bench:
         for section, values in (changes | {"interpreter": {"replace": "always"}}).items():
             params[section].update(values)
         YAML().dump(params, workspace.params)
-        sayagain("learn", logs, "--workspace", workspace.root)
+        if until:
+            command = [sys.executable, "-m", "dvc", "repro", until]
+            subprocess.run(command, cwd=workspace.root, check=True, stdout=subprocess.DEVNULL)
+        else:
+            sayagain("learn", logs, "--workspace", workspace.root)
         return workspace
 
     def replay(self, command: str, logs: Path, workspace: Workspace) -> pd.DataFrame:

@@ -28,10 +28,14 @@ def measure(bench: Bench) -> dict[str, float]:
             queries,
         )
         assert all(reply.decision_id and reply.release for reply in replies)
-        index = rewriter.state.standing.release.model.shortlister.equipment.requests
+        shortlister = rewriter.state.standing.release.model.shortlister
+    index, history = shortlister.equipment.requests, shortlister.knowledge.history
     plain = _milliseconds(_plain_chain(), queries[:BASELINE_REQUESTS])
 
-    cosines = grams.encode(queries[:1000], index.weights) @ index.vectors.reconstruct_n().T
+    cosines = (
+        grams.encode(queries[:1000], index.weights)
+        @ grams.encode([history[key].text for key in index.keys], index.weights).T
+    )
     exact = np.argsort(
         np.take_along_axis(-cosines, top := np.argpartition(-cosines, RETRIEVED)[:, :RETRIEVED], 1)
     )

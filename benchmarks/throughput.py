@@ -20,8 +20,8 @@ from sayagain.simulator.traffic import sessions
 from sayagain.store.database import transaction
 from sayagain.store.tables import decisions
 
-USERS, MISHEARD_SHARE, MISHEARINGS = 5000, 0.05, 3
-SECONDS, ROUNDS, CALLS_A_ROUND = 5, 4, 60_000
+USERS, MISHEARINGS = 5000, 3
+SECONDS, ROUNDS, CALLS_A_ROUND = 5, 4, 100_000
 FIELDS = ("text", "user_id", "session_id", "kind", "locale", "asr_confidence", "asr_alternatives")
 _SCRIPT = """
 local calls, sent = {}, 0
@@ -39,10 +39,15 @@ end"""
 def measure(bench: Bench) -> dict[str, float]:
     workspace, known = large_release(bench)
     (script := bench.scratch / "calls.lua").write_text(_SCRIPT)
+    traffic = {
+        "": _heavy_tailed(known, misheard_share=0.05),
+        "_1_percent_misheard": _heavy_tailed(known[::-1], misheard_share=0.01),
+        "_with_alternatives": _simulated(),
+    }
     figures, sent = {}, 0
     before = _recorded(workspace.database)
     with serving(workspace, stderr=subprocess.DEVNULL, stdout=subprocess.DEVNULL) as service:
-        for name, calls in (("", _heavy_tailed(known)), ("_with_alternatives", _simulated())):
+        for name, calls in traffic.items():
             rates = []
             for _ in range(ROUNDS):
                 lines = (json.dumps(call) + "\n" for call in islice(calls, CALLS_A_ROUND))
@@ -60,13 +65,13 @@ def measure(bench: Bench) -> dict[str, float]:
     return figures | {"share_recorded": min((_recorded(workspace.database) - before) / sent, 1)}
 
 
-def _heavy_tailed(known: list[str]) -> Iterator[dict]:
+def _heavy_tailed(known: list[str], misheard_share: float) -> Iterator[dict]:
     """By Zipf's law over all the requests. Each has a few mishearings, most of them never seen."""
     rng, weights = np.random.default_rng(0), 1 / np.arange(1, len(known) + 1)
     while True:
         for rank in rng.choice(len(known), CALLS_A_ROUND, p=weights / weights.sum()).tolist():
             text = known[rank]
-            if rng.random() < MISHEARD_SHARE:
+            if rng.random() < misheard_share:
                 text = misheard(text, Random(f"{rank} {rng.integers(MISHEARINGS)}"))
             user, confidence = f"user-{rng.integers(USERS)}", round(rng.beta(7, 2), 3)
             yield {"text": text, "user_id": user, "asr_confidence": confidence}

@@ -5,6 +5,7 @@ import sys
 import uuid
 from collections.abc import Callable
 from contextlib import suppress
+from datetime import UTC, datetime
 from typing import Any
 from urllib.request import Request, urlopen
 
@@ -20,22 +21,24 @@ class Conversation:
         self._response: str | None = None
 
     def handle(self, heard: str, say: Callable[[str], object]) -> None:
+        turn: dict[str, Any] = {"turn_id": uuid.uuid4().hex, "timestamp": datetime.now(UTC)}
         # If the service is slow or down, this is `heard` again.
         reply = self._sayagain.decide(heard, prompt=self._response, **self._ids)
         text, answer = reply.text, None
         if reply.question and reply.options:
-            answer = self._ask(reply.question)
-            picks = {"yes": reply.options[0], "1": reply.options[0], "2": reply.options[-1]}
-            text = picks.get(answer, heard)
+            answers = ["yes"] if reply.action == "confirm" else ["1", "2"]
+            picks = dict(zip(answers, reply.options, strict=True))
+            answer = self._answer(reply.question, *picks, "no")
+            text = picks.get(answer or "", heard)
 
         intent = self._parse(text)["intent"]
         say(response := f"Doing {intent['name']}: {text}")
         self._response = response
         if reply.question and reply.ask_after:
-            answer = self._ask(reply.question)
+            answer = self._answer(reply.question, "yes", "no")
 
         # `text` is what was heard. The service knows from the id and the answer what was acted on.
-        turn = {"text": heard, "response": response, "decision_id": reply.decision_id}
+        turn |= {"text": heard, "response": response, "decision_id": reply.decision_id}
         turn |= {
             "answer": answer,
             "intent": intent["name"],
@@ -44,6 +47,11 @@ class Conversation:
         # A real assistant would queue the turn, and send it again until it is stored.
         with suppress(OSError):
             self._sayagain.record([turn | self._ids])
+
+    def _answer(self, question: str, *expected: str) -> str | None:
+        """Only an answer that is acted on may be reported."""
+        said = self._ask(f"{question} ({', '.join(expected)}) ").strip().lower()
+        return said if said in expected else None
 
     def _parse(self, text: str) -> dict[str, Any]:
         body = json.dumps({"text": text}).encode()

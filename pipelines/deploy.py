@@ -13,7 +13,8 @@ from sayagain.workspace.stage import Result, run_stage
 def deploy_candidate(workspace: Workspace) -> Result:
     verdict = Verdict.from_dict(json.loads(workspace.verdict.read_text()))
     deployment = deploy(workspace, Bundle.open(workspace.candidate), verdict)
-    if deployment.status in ("live", "shadow"):
+    # There is one set of personal indexes, and a release in shadow must change nothing.
+    if deployment.status == "live" or (deployment.status == "shadow" and not deployment.live):
         publish_personal_indexes(workspace)
     write_json(workspace.deployment, asdict(deployment))
     return Result(deployment.describe())

@@ -11,7 +11,9 @@ from sayagain.workspace.stage import Result, run_stage
 def ingest_logs(workspace: Workspace) -> Result:
     settings = workspace.settings.logs
     location = workspace.locate(settings.path)
-    with connect() as db, workspace.posted.open(encoding="utf-8", newline="\n") as posted:
+    batches = pq.ParquetFile(workspace.posted).iter_batches()
+    posted = (record for batch in batches for record in batch["record"].to_pylist())
+    with connect() as db:
         decisions = pq.read_table(workspace.decisions)
         key, sheets = workspace.key(), workspace.sheets
         intake = ingest(db, location, key, settings, sheets, posted, lambda _: decisions)

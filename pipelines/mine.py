@@ -18,7 +18,7 @@ def mine(workspace: Workspace) -> Result:
         for name, path in workspace.tables(*TABLES).items():
             write_table(db, f"FROM {name}", path)
         follow_ups = frame(db, "SELECT kind, worked FROM follow_ups")
-        withdrawn = value(db, "SELECT count(*) FROM withdrawn")
+        withdrawn = value(db, "SELECT count(*) FROM withdrawn WHERE is_current")
         catalog = pd.read_parquet(workspace.catalog)
         names = learn_names(db, catalog, settings.safety.protected_entities, min_users)
     pq.write_table(names, workspace.names)

@@ -11,7 +11,7 @@ from sayagain.logs.annotations import read_annotations
 from sayagain.logs.catalog import read_catalog
 from sayagain.store.database import opened
 from sayagain.store.decisions import JOINED, contested_decisions
-from sayagain.store.posted import all_records
+from sayagain.store.posted import RECORDS, all_records
 from sayagain.workspace import Workspace
 from sayagain.workspace.create import check_inputs_are_safe
 from sayagain.workspace.fingerprint import fingerprint, stage_modules
@@ -29,20 +29,20 @@ def snapshot(workspace: Workspace) -> Result:
     annotations = read_annotations(workspace.annotation_sheet)
     pq.write_table(annotations, workspace.given_annotations)
     pq.write_table(read_catalog(workspace.catalog_sheet), workspace.catalog)
-    return Result(f"{len(annotations):,} annotations, {_export_traffic(workspace):,} posted turns")
+    _export_traffic(workspace)
+    posted = pq.read_metadata(workspace.posted).num_rows
+    return Result(f"{len(annotations):,} annotations, {posted:,} posted turns")
 
 
-def _export_traffic(workspace: Workspace) -> int:
+def _export_traffic(workspace: Workspace) -> None:
     with opened(workspace.database) as database, database.shared() as db:
-        count = 0
-        with workspace.posted.open("w", encoding="utf-8", newline="\n") as file:
-            for record in all_records(db):
-                file.write(record + "\n")
-                count += 1
-        with pq.ParquetWriter(workspace.decisions, JOINED) as writer:
-            for table in contested_decisions(db):
-                writer.write_table(table)
-    return count
+        for path, schema, tables in (
+            (workspace.posted, RECORDS, all_records(db)),
+            (workspace.decisions, JOINED, contested_decisions(db)),
+        ):
+            with pq.ParquetWriter(path, schema) as writer:
+                for table in tables:
+                    writer.write_table(table)
 
 
 if __name__ == "__main__":

@@ -31,10 +31,10 @@ def load_log(db, path, key="key", **settings):
     return intake, split_rejects(db)
 
 
-def read_log(path, **settings):
+def read_log(path, key="key", **settings):
     """The kept turns in order, the counts, and the reasons for the rest."""
     with connect() as db:
-        intake, reasons = load_log(db, path, **settings)
+        intake, reasons = load_log(db, path, key, **settings)
         return frame(db, "FROM turns ORDER BY session_id, position"), intake, reasons
 
 

@@ -9,7 +9,9 @@ import pandas as pd
 import pytest
 
 import sayagain
+from sayagain.logs.ingest import ingest
 from sayagain.logs.tables import connect, frame
+from sayagain.settings import load_settings
 from sayagain.workspace import Workspace
 from tests.making import run, set_params, write_log
 
@@ -95,3 +97,17 @@ def test_a_good_rewrite_survives_and_a_bad_one_is_withdrawn(retrained):
     good, bad = pd.read_csv(out).sort_values("turn_id").itertuples()
     assert (good.rewrite, good.provider) == (GOOD[1], "graph") and bad.rewrite != BAD[1]
     assert retrained.metrics("mine")["withdrawn"] == 1
+
+
+def test_a_posted_copy_gives_the_log_its_decision_and_a_clashing_id_loses_nothing(tmp_path):
+    logged = {"turn_id": "0", "session_id": "a", "text": "hi"}
+    log = write_log(tmp_path / "log.jsonl", [logged | {"timestamp": 1_700_000_000}])
+    posted = [
+        logged | {"decision_id": "d", "answer": "yes"},
+        *({**logged, "session_id": s} for s in "bc"),
+    ]
+    with connect() as db:
+        intake = ingest(db, str(log), "key", load_settings().logs, posted=map(json.dumps, posted))
+        turns = frame(db, "FROM ingested ORDER BY session_id")
+    assert turns.loc[0, ["turn_id", "decision_id", "answer"]].tolist() == ["0", "d", "yes"]
+    assert (intake.duplicates, turns.turn_id.nunique(), turns.problem.count()) == (1, 3, 0)

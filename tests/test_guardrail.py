@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+import time
 from datetime import UTC, datetime, timedelta
 from itertools import count
 
@@ -33,8 +34,9 @@ NOW, WEEK, NONE = datetime(2026, 3, 1, tzinfo=UTC), timedelta(days=7), (0, 0)
 NUMBERS = count()
 
 
-def option(text, win, passes=False, provider="graph", matters=True):
-    return Option(Proposal(text, provider), win, 1 - win, passes, matters)
+def option(text, win, passes=False, figure="graph_users", matters=True):
+    proposal = Proposal(text, figure.split("_")[0], evidence={figure: 1})
+    return Option(proposal, win, 1 - win, passes, matters)
 
 
 def chances(options, counts=(), may_ask=True):
@@ -65,9 +67,10 @@ def test_a_rewrite_below_the_threshold_is_served_only_after_several_users_confir
 
 
 def test_a_personal_rewrite_never_shares_a_contest():
-    own, common = option("play mine", 0.8, True, "personal"), option(MEANT, 0.9, True)
+    own, common = option("play mine", 0.8, True, "personal_likeness"), option(MEANT, 0.9, True)
     assert contenders([own, common]) == [own]
     assert contenders([common, own._replace(passes=False), option("play x", 0.1)]) == [common]
+    assert contenders([common, option("play mine", 0.1, figure="personal_own_fix")]) == []
 
 
 def votes(*rewards, days_apart=0):
@@ -107,6 +110,8 @@ def test_only_allowed_actions_are_drawn_and_their_chances_sum_to_one(
         ("confirm", "true", Outcome("a 1", [], True)),
         ("confirm", "nope", Outcome(None, ["a 1"])),
         ("confirm", "what's the time", Outcome()),
+        ("confirm", "yeah no", Outcome()),
+        ("confirm", "no thanks", Outcome(None, ["a 1"])),
         ("confirm", None, Outcome()),
         ("choose", "the second one", Outcome("b", ["a 1"], True)),
         ("choose", "A one.", Outcome("a 1", ["b"], True)),
@@ -149,9 +154,9 @@ def settle(rewriter):
 
 
 def session(rewriter, user, is_right):
-    """A user asks, and complains if the assistant then does not play what they wanted."""
+    """A user asks, and complains if they get something else. Only their turns say who they are."""
     ids = {"session_id": next(NUMBERS), "user_id": user}
-    reply = rewriter.decide(HEARD, asr_confidence=0.4, may_ask=False, **ids)
+    reply = rewriter.decide(HEARD, asr_confidence=0.4, may_ask=False, session_id=ids["session_id"])
     first = {
         "text": HEARD,
         "decision_id": reply.decision_id,
@@ -287,6 +292,20 @@ def test_a_bad_call_or_a_missed_deadline_lets_the_original_through(released, cap
         assert rewriter.decide(HEARD, asr_confidence=0.4).text == HEARD
         assert rewriter.decide(HEARD, asr_confidence="secret").text == HEARD
     assert "ValidationError" in caplog.text and "secret" not in caplog.text
+
+
+def test_an_nlu_that_hangs_does_not_hold_up_the_caller(released):
+    workspace = released(serving={"deadline_ms": 100}, nlu={"callable": "hanging:parse"})
+    (workspace.root / "hanging.py").write_text(
+        "import threading\nend = threading.Event()\ndef parse(_): return end.wait(20)"
+    )
+    with sayagain.Rewriter(workspace.root) as rewriter:
+        start = time.monotonic()
+        assert (
+            rewriter.decide(HEARD, asr_confidence=0.4).text == HEARD
+            and time.monotonic() - start < 10
+        )
+        sys.modules["hanging"].end.set()
 
 
 def test_neither_the_rewriter_nor_the_service_imports_torch(released):

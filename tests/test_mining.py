@@ -111,6 +111,11 @@ def test_the_chain_leads_through_failures_to_the_request_that_worked(mine):
     assert found.text.to_dict() == {"playcoats": "play boats", "playvotes": "play boats"}
 
 
+def test_a_pair_that_ends_in_a_text_which_nobody_said_is_no_step(mine):
+    mined = mine(*[(user, "play votes", "play boats") for user in "123"])
+    assert rules(mined | {"pairs": mined["pairs"].assign(target_key="served")}).empty
+
+
 def test_thin_evidence_counts_for_less(mine):
     few, many = (rules(mine(*[(u, "play votes", "play boats") for u in range(n)])) for n in (3, 30))
     assert few.score.item() < 0.6 and many.score.item() > 0.9

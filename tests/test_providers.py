@@ -119,7 +119,7 @@ def test_approximate_search_finds_what_exact_search_does(tmp_path):
     index, queries = Index.load(tmp_path, "texts"), [text[:-3] + "zz" for text in texts[::30]]
     exact = (grams.encode(queries, weights) @ grams.encode(texts, weights).T).argmax(axis=1)
     found = [nearest[0][0] for nearest in index.nearest(queries, 1)]
-    assert hasattr(index.vectors, "hnsw") and np.mean(np.array(texts)[exact] == found) >= 0.95
+    assert index.vectors.k_factor > 1 and np.mean(np.array(texts)[exact] == found) >= 0.95
 
 
 @pytest.fixture(scope="module")

@@ -54,6 +54,16 @@ MISHEARD = {"text": "play paper votes", "asr_confidence": 0.4}
         ("call dad", "call that", "a protected entity"),
         ("tall dad", "call dad", "a protected entity"),
         ("set it to 7", "set it to seven", "a number"),
+        ("take five milligrams", "take five kilograms", "a number"),
+        ("in 5 mins", "in 5 months", "a number"),
+        ("drill 5 mm", "drill 5", "a number"),
+        ("timer for an hour", "timer for a minute", "a number"),
+        ("whats 12 - 4", "what is 12 + 4", "a number"),
+        ("take $50 pls", "take 50% please", "a number"),
+        ("chinese not indian", "indian not chinese", "a negation"),
+        ("i don't car", "i don't care", None),
+        ("set the fan to high", "set the fan to low", "a direction"),
+        ("kitchen fan on for an hour", "kitchen fan for an hour", "a direction"),
         ("wait five", "wait five hours", "a number"),
         ("pour two pints", "pour two points", "a number"),
         ("fan please", "fan on please", "a direction"),
@@ -79,6 +89,7 @@ def test_protected_words_are_learned_from_the_entities_in_the_log():
     catalog = pd.DataFrame({"name": ["the Quigleys", "blues"], "type": ["contact", "genre"]})
     protected = learn_protected_words(turns, catalog, load_settings().safety)
     assert objection("visit quigleys", "visit wrigleys", protected) == "a protected entity"
+    assert objection("texting jon", "texting joan", protected) == "a protected entity"
     assert objection("ring zebra", "ring debra", protected) == "a protected entity"
     assert objection("play the blue", "play the blues", protected) is None
 

@@ -15,6 +15,7 @@ import psutil
 import pytest
 from sqlalchemy import func, select
 
+import sayagain
 from benchmarks.service import serving, wait_until
 from sayagain.bundle import MANIFEST, Bundle
 from sayagain.client import Client
@@ -166,7 +167,8 @@ def test_no_request_fails_across_a_reload_a_damaged_release_or_a_killed_worker(
         with transaction(workspace.database) as db:
             make_live(db, third.id)
         wait_until(lambda: service.status().get("failing") == ["release"])
-        assert service.status()["release"] == second.id
+        with sayagain.Rewriter(workspace.root) as newcomer:
+            assert newcomer.decide(**CALL).release == service.status()["release"] == second.id
 
         workers = [
             p

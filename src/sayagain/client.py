@@ -3,16 +3,18 @@
 import json
 import logging
 import threading
+import uuid
 from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, fields
-from http.client import HTTPConnection, HTTPSConnection
+from http.client import HTTPConnection, HTTPException, HTTPSConnection
 from typing import Any
 from urllib.parse import urlsplit
 
 logger = logging.getLogger("sayagain.client")
 
 RECORD_TIMEOUT_SECONDS = 10
+_KNOWN_BY = frozenset({"turn_id", "decision_id", "timestamp"})
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,7 @@ class Reply:
 
 
 class ServiceError(OSError):
-    """The service answered, with a refusal."""
+    """The service refused, or its answer made no sense."""
 
 
 class Client:
@@ -47,25 +49,35 @@ class Client:
 
     def decide(self, text: str, **known: Any) -> Reply:
         """Never raises: on any failure or delay, the reply is the original text."""
-        call = self._callers.submit(
-            self._post, "/v1/rewrite", {"text": text, **known}, self._timeout
-        )
         try:
-            answer = call.result(self._timeout)
+            content = {"text": text, **known}
+            call = self._callers.submit(self._post, "/v1/rewrite", content, self._timeout)
+            try:
+                answer = call.result(self._timeout)
+            finally:
+                call.cancel()
             return Reply(**{each.name: answer[each.name] for each in fields(Reply)})
         except Exception as error:
-            call.cancel()
             reason = error if isinstance(error, ServiceError) else type(error).__name__
             logger.warning("left a request alone: %s", reason)
             return Reply("original", text)
 
     def record(self, turns: Iterable[Mapping[str, Any]]) -> None:
-        """Raises OSError unless the finished turns are stored. Sending them again does no harm."""
-        self._post("/v1/turns", list(turns), RECORD_TIMEOUT_SECONDS)
+        """Raises OSError unless the turns are stored. With a turn_id, resending is safe."""
+        # So that a second try over a new connection stores nothing twice.
+        named = [
+            {"turn_id": uuid.uuid4().hex, **t} if _KNOWN_BY.isdisjoint(t) else t for t in turns
+        ]
+        try:
+            self._post("/v1/turns", named, RECORD_TIMEOUT_SECONDS)
+        except (HTTPException, json.JSONDecodeError) as error:
+            raise ServiceError(type(error).__name__) from None
 
     def _post(self, path: str, content: Any, timeout: float) -> Any:
         body = json.dumps(content, default=str).encode()
         if connection := vars(self._own).pop("connection", None):
+            if connection.sock:
+                connection.sock.settimeout(timeout)
             try:
                 return self._send(connection, path, body)
             except ConnectionError:

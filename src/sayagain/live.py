@@ -70,7 +70,7 @@ class LiveState:
         self._releases: list[Release] = []
         self._habits_version: str | None = None
         self._habits: dict[tuple[str, str], tuple[Habit, ...]] = {}
-        self._refused: tuple[str, float, Exception] | None = None
+        self._refused: dict[str, tuple[float, Exception]] = {}
         self._version, self._synced_at = 0, 0.0
         self._interval = workspace.settings.serving.sync_seconds
         self._stopping = threading.Event()
@@ -150,9 +150,20 @@ class LiveState:
         wanted = self._wanted()
         if wanted is None:
             self.standing = Standing()
-        else:
+            return
+        is_shadow = self._shadow or wanted.status == "shadow"
+        try:
             loaded = current if current and current.id == wanted.id else self._open(wanted.id)
-            self.standing = Standing(loaded, self._shadow or wanted.status == "shadow")
+        except Exception:
+            # A process that starts now must serve what the others have gone on serving.
+            if (
+                not self.standing.release
+                and wanted.replaced
+                and statuses[wanted.replaced] == "retired"
+            ):
+                self.standing = Standing(self._open(wanted.replaced), is_shadow)
+            raise
+        self.standing = Standing(loaded, is_shadow)
 
     def _wanted(self) -> Release | None:
         """In shadow mode the newest release, and otherwise the live one if there is one."""
@@ -161,15 +172,15 @@ class LiveState:
         return next(iter(live + usable), None)
 
     def _open(self, id: str) -> Loaded:
-        if self._refused and self._refused[0] == id and time.monotonic() < self._refused[1]:
-            raise self._refused[2].with_traceback(None)
+        if (refusal := self._refused.get(id)) and time.monotonic() < refusal[0]:
+            raise refusal[1].with_traceback(None)
         try:
             bundle = Bundle.open(self._workspace.releases / id)
             if bundle.id != id:
                 raise UserError(f"the bundle {bundle.folder} is damaged: its manifest has changed.")
             loaded = Loaded(bundle, self._understands)
         except Exception as error:
-            self._refused = id, time.monotonic() + RETRY_A_RELEASE_SECONDS, error
+            self._refused[id] = time.monotonic() + RETRY_A_RELEASE_SECONDS, error
             raise
         logger.info("loaded release %s", id)
         return loaded

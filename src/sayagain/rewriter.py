@@ -5,6 +5,7 @@ import logging
 import os
 import time
 from collections.abc import Iterable, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Self
@@ -25,6 +26,7 @@ from sayagain.workspace import Workspace
 
 logger = logging.getLogger("sayagain")
 
+MAX_WAITING_THREADS = 16
 QUESTIONS = {
     "rewrite": "Did that answer your question?",
     "confirm": "Did you mean {}?",
@@ -44,6 +46,7 @@ class Rewriter:
         self._holdout = opened.settings.serving.holdout
         self.deadline_seconds = opened.settings.serving.deadline_ms / 1000
         self.state = LiveState(opened, connect_nlu(opened, must_answer=False), shadow)
+        self._waiters = ThreadPoolExecutor(MAX_WAITING_THREADS)
 
     def __enter__(self) -> Self:
         return self
@@ -53,12 +56,14 @@ class Rewriter:
 
     def close(self) -> None:
         """Writes the last decisions."""
+        self._waiters.shutdown(wait=False, cancel_futures=True)
         self.state.close()
 
     def decide(self, text: str, **fields: Any) -> Reply:
         """Takes the fields of a Call. Never raises: on any failure, the original passes through."""
         try:
-            return self.reply(Call(text=text, **fields), Ticket())
+            reply = self.begin(Call(text=text, **fields))
+            return reply if isinstance(reply, Reply) else reply.result(self.deadline_seconds)
         except Exception as error:
             return pass_through(text, error)
 
@@ -68,9 +73,18 @@ class Rewriter:
             with self.state.database.shared() as db:
                 add_turns(db, posted)
 
-    def reply(self, call: Call, ticket: Ticket) -> Reply:
+    def begin(self, call: Call) -> Reply | Future[Reply]:
+        """A thread costs more than most decisions, so only one that may block is given one."""
+        ticket = Ticket()
+        try:
+            return self._reply(call, ticket)
+        except MustWait:
+            ticket.may_wait = True
+            return self._waiters.submit(self._reply, call, ticket)
+
+    def _reply(self, call: Call, ticket: Ticket) -> Reply:
         """If it raises, nothing has been recorded."""
-        if not self.state.is_in_step:
+        if not self.state.is_in_step or self._is_late(ticket):
             return Reply(action="original", text=call.text)
         release, is_shadow = self.state.standing
         user = self._hashed(call.user_id)
@@ -90,8 +104,9 @@ class Rewriter:
             if mode == "live":
                 asked = speaker if call.may_ask else None
                 action, asks = self.state.guardrail.choose(contest, context, now, asked, ticket)
-                if time.monotonic() - ticket.issued < self.deadline_seconds:
-                    record, reply = _acting(action, asks, contest, record, reply)
+                record, reply = _acting(action, asks, contest, record, reply)
+        if self._is_late(ticket):
+            raise TimeoutError
         self.state.unrecorded.append(record)
         return reply
 
@@ -108,6 +123,9 @@ class Rewriter:
         if release.model.may_be_slow and not ticket.may_wait:
             raise MustWait
         return release.contest(essence(request))
+
+    def _is_late(self, ticket: Ticket) -> bool:
+        return time.monotonic() - ticket.issued > self.deadline_seconds
 
     def _hashed(self, id: str | None) -> str | None:
         return hashed_id(self._key, id.strip()) if id and id.strip() else None

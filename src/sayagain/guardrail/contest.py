@@ -15,11 +15,12 @@ SURE_WIN, ENOUGH_VOTES = 0.8, 3
 
 
 def contenders(options: Sequence[Option]) -> list[Option]:
-    """Of options that are best first. A personal rewrite competes with no other."""
+    """Of options that are best first. A user's own fix, or a personal rewrite, has no rivals."""
+    options = [option for option in options if option.proposal.is_own_fix] or options
     worthy = [o for o in options if o.passes or (o.matters and o.win >= MIN_WIN_TO_OFFER)]
-    if worthy and worthy[0].proposal.provider == "personal":
+    if worthy and worthy[0].proposal.is_personal:
         return worthy[:1]
-    return [option for option in worthy if option.proposal.provider != "personal"]
+    return [option for option in worthy if not option.proposal.is_personal]
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class Contest:
 
     @property
     def is_personal(self) -> bool:
-        return self.options[0].proposal.provider == "personal"
+        return self.options[0].proposal.is_personal
 
     def actions(
         self, counts: Mapping[str, Counts], may_ask: bool, min_users: int

@@ -101,7 +101,7 @@ def votes_on(turn: dict[str, Any], decision: Record) -> Iterator[Vote]:
     rewards[arm] = turn["success"] if pd.isna(turn["verdict"]) else turn["verdict"]
     if decision.options:
         rewards[QUESTION] = bool(turn["served"] or len(turn["declined"]))
-    speaker = decision.speaker or turn["user_id"] or content_name(turn["session_id"])
+    speaker = turn["user_id"] or decision.speaker or content_name(turn["session_id"])
     voter = decision.id if is_personal(decision.context) else speaker
     for name, reward in rewards.items():
         yield Vote(decision.context, name, voter, decision.id, in_utc(decision.at), float(reward))

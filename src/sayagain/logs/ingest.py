@@ -25,6 +25,25 @@ POSTED = "/v1/turns"
 Row = tuple[str, int, str | None]
 _RAW = pa.schema({"file": pa.string(), "place": pa.int64(), "record": pa.string()})
 
+# A posted turn that is in the logs too gives them its decision and answer, whatever its clock said.
+# One whose id another turn has gets a derived id, since its sender was told that it is stored.
+_MERGE_POSTED = f"""
+    CREATE TEMP VIEW posted AS FROM typed WHERE file = '{POSTED}';
+    CREATE TEMP TABLE copies AS
+    SELECT logged.file, logged.place, posted.place AS number, posted.decision_id, posted.answer
+    FROM typed logged JOIN posted USING (turn_id, text)
+    WHERE logged.file != '{POSTED}' AND logged.problem IS NULL
+      AND logged.session_id IS NOT DISTINCT FROM posted.session_id;
+    UPDATE typed SET decision_id = coalesce(copies.decision_id, typed.decision_id),
+                     answer = coalesce(copies.answer, typed.answer)
+    FROM copies WHERE copies.file = typed.file AND copies.place = typed.place;
+    DELETE FROM typed WHERE file = '{POSTED}' AND place IN (SELECT number FROM copies);
+    UPDATE typed SET turn_id = NULL WHERE file = '{POSTED}' AND place IN (
+        SELECT place FROM (
+            FROM typed WHERE turn_id IN (SELECT turn_id FROM posted)
+            QUALIFY row_number() OVER (PARTITION BY turn_id ORDER BY file = '{POSTED}', place) > 1)
+        WHERE file = '{POSTED}')"""
+
 # Overlapping exports give a dated turn the same id. Nothing says that two undated records are one
 # turn, so they are numbered across files and all kept.
 _IDENTIFY = f"""
@@ -149,6 +168,8 @@ def _load(db: Connection, rows: Iterator[Row], timezone: str) -> None:
 
 
 def _arrange(db: Connection, key: str, settings: LogSettings, find: FindDecisions | None) -> None:
+    if value(db, f"SELECT count(*) FROM typed WHERE file = '{POSTED}'"):
+        db.execute(_MERGE_POSTED)
     db.execute(f"CREATE TABLE identified AS {_IDENTIFY}", {"key": key})
     db.execute(f"DROP TABLE typed; CREATE TABLE distinct_turns AS {_DEDUPLICATE}")
     db.execute("DROP TABLE identified")

@@ -20,12 +20,15 @@ _ADDED = pa.schema(
         "served": pa.string(),
         "declined": pa.list_(pa.string()),
         "verdict": pa.bool_(),
+        "decided_at": pa.timestamp("us"),
         "release": pa.string(),
         "mode": pa.string(),
         "rule": pa.string(),
         "probability": pa.float64(),
     }
 )
+_YES = re.compile(rf"{english.AGREEMENT.pattern}|(true|okay)$")
+_NO = re.compile(r"(no|nope|nah|not|neither|none|false)\b")
 _PICK = re.compile(r"(?:the |number |option )?([12])(?:st|nd)?(?: 1)?(?: please)?")
 
 
@@ -43,8 +46,8 @@ def outcome_of(
 ) -> Outcome:
     """An answer that is neither a yes, a no nor one of the options counts as none."""
     said = normalise(answer or "")
-    says_yes = bool(english.AGREEMENT.match(said)) or said in ("true", "okay")
-    says_no = bool(english.REFUSAL.match(said)) or said in ("false", "neither", "none")
+    says_yes = bool(_YES.match(said)) and english.NEGATIONS.isdisjoint(said.split())
+    says_no = bool(_NO.match(said))
     if action == "rewrite":
         return Outcome(served, verdict=says_yes if ask_after and (says_yes or says_no) else None)
     picked = [option for option in options if request_key(option) == request_key(said)]
@@ -66,7 +69,7 @@ def join_decisions(db: Connection, turns: str, find: FindDecisions | None) -> st
         db.register("decisions", find(ids))
         rows = records(
             db,
-            f"""SELECT file, place, answer, decisions.*
+            f"""SELECT file, place, answer, decisions.*, decisions.at AS decided_at
                 FROM {turns} JOIN decisions ON id = decision_id""",
         )
     for row in rows:

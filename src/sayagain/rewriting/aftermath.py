@@ -7,7 +7,7 @@ withdrawn, and the rephrases from before count no longer.
 
 # A rewrite is withdrawn when it failed for this share of its latest users.
 LATEST_USERS, MAX_FAILED_SHARE = 20, 0.6
-# After this long without a failure, it may be learned again.
+# After this long without a failure, it may be learned again from later rephrases.
 WITHDRAWN_DAYS = 30
 # That of a pair which only the interpreter vouches for. Such pairs keep a rewrite alive, but are
 # not sure enough to teach the arbiter, which would be learning from itself.
@@ -19,7 +19,8 @@ OUTCOMES = """
         SELECT turn_id, served AS target, coalesce(verdict, NOT defect) AS worked, verdict
         FROM turns JOIN labels USING (turn_id) WHERE served IS NOT NULL
         UNION ALL SELECT turn_id, unnest(declined), false, false FROM turns)
-    SELECT turn_id, coalesce(user_id, session_id) AS speaker, timestamp, turns.text AS source,
+    SELECT turn_id, coalesce(user_id, session_id) AS speaker, turns.text AS source,
+           coalesce(timestamp, decided_at) AS timestamp,
            heard.key AS source_key, target, meant.key AS target_key, worked, offered.verdict
     FROM offered JOIN turns USING (turn_id)
     JOIN keys heard ON heard.text = turns.text JOIN keys meant ON meant.text = target"""
@@ -31,9 +32,11 @@ WITHDRAWN = f"""
     ), latest AS (
         FROM votes QUALIFY row_number() OVER (
             PARTITION BY source_key, target_key ORDER BY timestamp DESC, turn_id) <= {LATEST_USERS})
-    SELECT source_key, target_key, max(timestamp) AS since FROM latest GROUP BY ALL
+    SELECT source_key, target_key, max(timestamp) AS since,
+           since > (SELECT max(coalesce(timestamp, decided_at)) FROM turns)
+               - to_days({WITHDRAWN_DAYS}) AS is_current
+    FROM latest GROUP BY source_key, target_key
     HAVING countif(NOT worked) >= greatest($min_users, {MAX_FAILED_SHARE} * count(*))
-       AND coalesce(since > (SELECT max(timestamp) FROM turns) - to_days({WITHDRAWN_DAYS}), true)
     ORDER BY ALL"""
 
 # In the shape of follow-ups. Where the original works when it is left alone, nothing was spared.

@@ -72,7 +72,7 @@ class Arbiter:
         merits = merit(win, loss)
         passes = merits >= (np.inf if self.threshold is None else self.threshold)
         # Where this user has fixed this very request, what others meant by it is beside the point.
-        if any(fixes := ["personal_own_fix" in p.evidence for p in shortlist.proposals]):
+        if any(fixes := [p.is_own_fix for p in shortlist.proposals]):
             passes &= fixes
         is_own = passes & [proposal.provider == "personal" for proposal in shortlist.proposals]
         columns = (each.tolist() for each in (win, loss, passes, matters(shortlist.features)))

@@ -57,6 +57,18 @@ class Proposal:
     odds: float = 0
     evidence: dict[str, float] = field(default_factory=dict)
 
+    @property
+    def is_own_fix(self) -> bool:
+        """Whether the speaker has rephrased this very request as this."""
+        return "personal_own_fix" in self.evidence
+
+    @property
+    def is_personal(self) -> bool:
+        """Whether it is for this speaker, and not what anyone would be offered."""
+        if self.is_own_fix:
+            return self.evidence.get("graph_success", 0) < 0.5
+        return all(figure.startswith("personal_") for figure in self.evidence)
+
 
 class Describer:
     def __init__(self, knowledge: Knowledge, understudy: Understudy) -> None:

@@ -17,6 +17,9 @@ IMAGINED_FAILURES = 1
 def solve_graph(requests: pd.DataFrame, pairs: pd.DataFrame, min_users: int) -> pd.DataFrame:
     """Rules: `key`, `text`, `score`, and the `users` who rephrased. Both tables are of one view."""
     requests = requests.set_index("key")
+    rephrasers = pairs.groupby("source_key").speaker.nunique()
+    # A served rewrite can end a pair although nobody has ever said it.
+    pairs = pairs[pairs.source_key.isin(requests.index) & pairs.target_key.isin(requests.index)]
     edges = pairs.groupby(["source_key", "target_key"]).speaker.nunique()
     # Safety rule 3 holds for every step, so no user can splice a path together alone.
     edges = edges[edges >= min_users]
@@ -44,6 +47,6 @@ def solve_graph(requests: pd.DataFrame, pairs: pd.DataFrame, min_users: int) -> 
             "key": keys,
             "text": requests.text.to_numpy()[best.target],
             "score": best.score.clip(upper=1).to_numpy(),
-            "users": pairs.groupby("source_key").speaker.nunique()[keys].to_numpy(),
+            "users": rephrasers[keys].to_numpy(),
         }
     )

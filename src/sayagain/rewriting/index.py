@@ -12,11 +12,15 @@ import numpy as np
 from sayagain.text import grams
 
 WEIGHTS_FILE = "encoder.npy"
-# Up to here, comparing with every text is as quick as walking a graph.
+# Up to here, comparing with every text is quick, and there is too little to learn codes from.
 MAX_EXACT = 2000
-LINKS, BUILD_EFFORT, SEARCH_EFFORT = 24, 60, 96
+# Scans 32-byte codes, and scores the best of them again by their vectors. Requests come in crowds
+# of near-copies, among which a graph index such as HNSW loses its way.
+APPROXIMATE = "PQ64x4fs,Refine(SQfp16)"
+RESCORED_FOR_EACH = 20
+MAX_TRAINING_TEXTS = 20_000
 
-# Queries come one at a time, and a graph that several threads build differs from run to run.
+# Queries come one at a time, and threads would only wait for each other.
 faiss.omp_set_num_threads(1)
 
 
@@ -29,11 +33,13 @@ class Index:
     @classmethod
     def build(cls, texts: dict[str, str], weights: np.ndarray) -> Self:
         """`texts` are by their key, which is what a search returns."""
-        layout = "Flat" if len(texts) <= MAX_EXACT else f"HNSW{LINKS},SQfp16"
+        encoded, is_exact = grams.encode(list(texts.values()), weights), len(texts) <= MAX_EXACT
+        layout = "Flat" if is_exact else APPROXIMATE
         vectors = faiss.index_factory(grams.WIDTH, layout, faiss.METRIC_INNER_PRODUCT)
-        if isinstance(vectors, faiss.IndexHNSW):
-            vectors.hnsw.efConstruction, vectors.hnsw.efSearch = BUILD_EFFORT, SEARCH_EFFORT
-        vectors.add(grams.encode(list(texts.values()), weights))
+        if isinstance(vectors, faiss.IndexRefine):
+            vectors.k_factor = RESCORED_FOR_EACH
+            vectors.train(encoded[:: len(texts) // MAX_TRAINING_TEXTS + 1])
+        vectors.add(encoded)
         return cls(list(texts), vectors, weights)
 
     @classmethod

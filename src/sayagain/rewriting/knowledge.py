@@ -82,7 +82,7 @@ class Knowledge:
             grouped(Phrase, f"{phrases} WHERE n > 0"),
             counts("ngrams"),
             counts("frames"),
-            grouped(str, "SELECT source_key, target_key FROM withdrawn"),
+            grouped(str, "SELECT source_key, target_key FROM withdrawn WHERE is_current"),
         )
 
     @classmethod

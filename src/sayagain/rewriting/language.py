@@ -13,7 +13,7 @@ from sayagain.text.normalise import request_key, words
 
 START, END = "<s>", "</s>"
 # The opening words of a prompt say what it asks for; the rest is mostly names.
-PROMPT_WORDS = 3
+PROMPT_WORDS, PROMPT_LENGTH = 3, 60
 # How many users' worth of weight a context gives to the shorter one behind it.
 BACK_OFF = 3.0
 VOCABULARY = 50_000
@@ -45,7 +45,7 @@ def count_ngrams(
 
 def topic_of(prompt: str | None) -> str:
     """All that the models heed of a prompt."""
-    return "?" + " ".join(words(prompt)[:PROMPT_WORDS]) if prompt else ""
+    return "?" + " ".join(words(prompt[:PROMPT_LENGTH])[:PROMPT_WORDS]) if prompt else ""
 
 
 class Likelihood(NamedTuple):

@@ -34,7 +34,7 @@ _LINKS = f"""
 _CURRENT = """
     SELECT steps.* FROM (FROM next_turns UNION ALL BY NAME FROM rescues) steps
     JOIN turns USING (turn_id) LEFT JOIN withdrawn USING (source_key, target_key)
-    WHERE withdrawn.source_key IS NULL OR timestamp > since"""
+    WHERE withdrawn.source_key IS NULL OR coalesce(timestamp > since, NOT is_current)"""
 
 # Turns that are language, with the key of their request and the reply that came before.
 #

@@ -8,9 +8,11 @@ from rapidfuzz import process
 from rapidfuzz.distance import Indel
 
 from sayagain.rewriting.language import topic_of
+from sayagain.rewriting.safety import is_plain
 from sayagain.schema import Alternative, Habit, Request
 from sayagain.text.normalise import request_key
 
+MAX_ALTERNATIVES = 10
 NEIGHBOURS = 2
 MIN_SIMILARITY = 0.7
 
@@ -40,11 +42,14 @@ def to_request(row: dict[str, Any], habits: Habits) -> Request:
 def essence(request: Request) -> Request:
     """Cut down to what bears on the decision, so that more requests are equal and can be cached."""
     confidence = request.asr_confidence
-    if confidence is not None and not request.asr_alternatives:
+    listed = () if request.kind == "typed" else request.asr_alternatives[:MAX_ALTERNATIVES]
+    others = tuple(other for other in listed if is_plain(other.text))
+    if confidence is not None and not others:
         confidence = round(confidence, 1)
     return replace(
         request,
         asr_confidence=confidence,
+        asr_alternatives=others,
         prompt=topic_of(request.prompt) or None,
         habits=habits_near(request),
         has_habits=bool(request.habits),

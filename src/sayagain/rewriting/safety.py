@@ -20,7 +20,7 @@ MAX_REQUEST_LENGTH = 300
 MIN_PROTECTED_SHARE = 0.4
 MAX_SHARE_OF_A_NAME = 0.02
 MIN_ENGLISH_SHARE = 0.1
-MIN_LIKENESS_OF_A_UNIT = 0.6
+MIN_LIKENESS = 0.6
 # "Fan on please" needs no verb to be a switch.
 MAX_TERSE_WORDS = 4
 
@@ -28,6 +28,8 @@ _ANSWERS_AND_COURTESIES = english.ANSWERS | english.COURTESIES
 # "Lock" and "enable", and also "locked" and "enabling".
 _STEMS = "|".join(word.removesuffix("e") for word in english.DIRECTIONS if len(word) > 3)
 _INFLECTED_DIRECTION = re.compile(f"{'|'.join(english.DIRECTIONS)}|({_STEMS})(e?s|p?ed|p?ing)")
+# What `words` drops, although it belongs to a number.
+_SIGN = re.compile(r"[$€£¥%+*=°\u00d7÷^]|(?<=\d )[-/](?= ?\d)|(?<=\d )mm\b")
 
 
 def may_rewrite(request: Request, protected: frozenset[str]) -> bool:
@@ -57,10 +59,9 @@ def objection(original: str, rewrite: str, protected: frozenset[str]) -> str | N
     before, after = words(original), words(rewrite)
     if not after or _is_bare_answer(before) or _is_bare_answer(after):
         return "a bare answer"
-    if _changes_a_number(before, after):
+    if _changes_a_number(before, after) or _SIGN.findall(original) != _SIGN.findall(rewrite):
         return "a number"
-    negations = [_among(said, english.NEGATIONS) for said in (before, after)]
-    if negations[0] != negations[1] or _negates(before, after) or _negates(after, before):
+    if _changes_a_negation(before, after):
         return "a negation"
     if _directions(before) != _directions(after):
         return "a direction"
@@ -94,7 +95,9 @@ def learn_protected_words(
         for w in words(name)
         if uses[w] <= max(2, MAX_SHARE_OF_A_NAME * len(turns))
     )
-    return frozenset(learned).union(rare, *map(words, settings.protected_words))
+    verbs = [word for entry in settings.protected_words for word in words(entry)]
+    inflected = [verb.removesuffix("e") + ending for verb in verbs for ending in ("ed", "ing")]
+    return frozenset(learned).union(rare, verbs, inflected)
 
 
 def _is_english(request: Request) -> bool:
@@ -109,13 +112,18 @@ def _is_bare_answer(said: tuple[str, ...]) -> bool:
 
 
 def _changes_a_number(before: tuple[str, ...], after: tuple[str, ...]) -> bool:
-    """Or the part of the day, or the word after it, unless that was misheard and is no unit."""
+    """Or a unit, the part of the day, or the word after it unless that sounds alike."""
+    units = [
+        {word.removesuffix("s") for word in said if _is_unit(word)} for said in (before, after)
+    ]
+    if units[0] - units[1] and units[1] - units[0]:
+        return True
     old, new = _numbers(before), _numbers(after)
     if not old or len(old) != len(new):
         return bool(old or new)
     return _among(before, english.DAY_PARTS) != _among(after, english.DAY_PARTS) or any(
-        number != other or not _is_same_unit(unit, other_unit)
-        for (number, unit), (other, other_unit) in zip(old, new, strict=True)
+        number != other or not _counts_the_same(thing, other_thing)
+        for (number, thing), (other, other_thing) in zip(old, new, strict=True)
     )
 
 
@@ -128,11 +136,28 @@ def _numbers(said: tuple[str, ...]) -> list[tuple[str, str]]:
     ]
 
 
-def _is_same_unit(heard: str, served: str) -> bool:
+def _counts_the_same(heard: str, served: str) -> bool:
     if heard.removesuffix("s") == served.removesuffix("s"):
         return True
-    is_unit = heard in english.UNITS or heard.removesuffix("s") in english.UNITS
-    return not is_unit and len(heard) > 2 and likeness(heard, served) >= MIN_LIKENESS_OF_A_UNIT
+    return not (_is_unit(heard) or _is_unit(served)) and likeness(heard, served) >= MIN_LIKENESS
+
+
+@lru_cache(maxsize=50_000)
+def _is_unit(word: str) -> bool:
+    is_listed = word in english.UNITS or word.removesuffix("s") in english.UNITS
+    return is_listed or bool(english.METRIC_UNIT.fullmatch(word))
+
+
+def _changes_a_negation(before: tuple[str, ...], after: tuple[str, ...]) -> bool:
+    """Or moves one to another word of the request."""
+    old, new = (
+        [p for p in pairwise((*said, "")) if p[0] in english.NEGATIONS] for said in (before, after)
+    )
+    if len(old) != len(new) or _negates(before, after) or _negates(after, before):
+        return True
+    return any(
+        a[0] != b[0] or (a[1] != b[1] and b[1] in before) for a, b in zip(old, new, strict=True)
+    )
 
 
 def _negates(said: tuple[str, ...], other: tuple[str, ...]) -> bool:
@@ -145,8 +170,8 @@ def _directions(said: tuple[str, ...]) -> list[str]:
     switches = len(said) <= MAX_TERSE_WORDS or not english.SWITCHING.isdisjoint(said)
     return [
         word
-        for place, word in enumerate(said, 1)
-        if _is_direction(word) and (word != "on" or switches or place == len(said))
+        for word, following in pairwise((*said, "now"))
+        if _is_direction(word) and (word != "on" or switches or following in english.AFTER_A_SWITCH)
     ]
 
 

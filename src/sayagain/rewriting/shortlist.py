@@ -8,7 +8,7 @@ from sayagain.rewriting import providers
 from sayagain.rewriting.equipment import Equipment
 from sayagain.rewriting.features import FEATURES, Describer, Proposal
 from sayagain.rewriting.knowledge import Knowledge
-from sayagain.rewriting.safety import MAX_REQUEST_LENGTH, may_rewrite, objection
+from sayagain.rewriting.safety import is_plain, may_rewrite, objection
 from sayagain.schema import Request
 from sayagain.text.edits import apply_edits, edits_between
 from sayagain.text.normalise import request_key
@@ -36,9 +36,9 @@ class Shortlister:
 
     def considers(self, request: Request) -> bool:
         """Not a request that nearly always works, unless the recogniser or this user doubts it."""
-        known = self.knowledge.history.get(
-            key := request_key(request.text[: MAX_REQUEST_LENGTH + 1])
-        )
+        if not is_plain(request.text):
+            return False
+        known = self.knowledge.history.get(key := request_key(request.text))
         is_settled = (
             known is not None
             and known.failure_rate is not None
@@ -78,9 +78,7 @@ class Shortlister:
             respelled = apply_edits(heard, edits_between(heard, proposal.text))
             if request_key(respelled) == request_key(proposal.text):
                 proposal.text, reason = respelled, objection(heard, respelled, self.protected)
-        return reason is None and (
-            proposal.provider == "personal" or not self.has_failed(heard, proposal.text)
-        )
+        return reason is None and (proposal.is_own_fix or not self.has_failed(heard, proposal.text))
 
     def has_failed(self, heard: str, text: str) -> bool:
         return request_key(text) in self.knowledge.withdrawn.get(request_key(heard), ())

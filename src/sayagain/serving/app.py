@@ -15,7 +15,7 @@ from prometheus_client import CONTENT_TYPE_LATEST
 from pydantic import Field, TypeAdapter, ValidationError
 from sqlalchemy.exc import SQLAlchemyError
 
-from sayagain.calls import MAX_TURNS, Call, MustWait, Reply, Ticket, Turn
+from sayagain.calls import MAX_TURNS, Call, Reply, Turn
 from sayagain.errors import UserError
 from sayagain.rewriter import Rewriter, pass_through
 from sayagain.serving import metrics
@@ -44,17 +44,16 @@ def create_app(rewriter: Rewriter) -> FastAPI:
         """Decide on a request. On any failure, the reply is the original text."""
         admit(request, token)
         call = _parse(_CALL, await read_body(request, MAX_CALL_BYTES))
-        ticket = Ticket(may_wait=False)
-        reply = await _decide(rewriter, call, ticket)
+        start, reply = time.monotonic(), await _decide(rewriter, call)
         metrics.decisions(reply.action).inc()
-        metrics.seconds.observe(time.monotonic() - ticket.issued)
+        metrics.seconds.observe(time.monotonic() - start)
         if reply.decision_id is None:
             metrics.unrecorded.inc()
         return Response(reply.model_dump_json(), media_type="application/json")
 
     @app.post("/v1/turns", openapi_extra=_taking(_TURNS))
     async def turns(request: Request) -> dict[str, int]:
-        """Store finished turns: a list, or just one. All are stored, or none. Resending is safe."""
+        """Store finished turns: a list, or just one. All are stored, or none."""
         admit(request, token)
         body = await read_body(request, MAX_TURNS_BYTES)
         finished = _parse(_TURNS, b"[%b]" % body if body.lstrip().startswith(b"{") else body)
@@ -91,15 +90,11 @@ def create_app(rewriter: Rewriter) -> FastAPI:
     return app
 
 
-async def _decide(rewriter: Rewriter, call: Call, ticket: Ticket) -> Reply:
-    """On the event loop where nothing can block, since a thread costs more than most decisions."""
+async def _decide(rewriter: Rewriter, call: Call) -> Reply:
     try:
-        try:
-            return rewriter.reply(call, ticket)
-        except MustWait:
-            ticket.may_wait = True
-            async with asyncio.timeout(rewriter.deadline_seconds):
-                return await asyncio.to_thread(rewriter.reply, call, ticket)
+        if isinstance(reply := rewriter.begin(call), Reply):
+            return reply
+        return await asyncio.wait_for(asyncio.wrap_future(reply), rewriter.deadline_seconds)
     except Exception as error:
         return pass_through(call.text, error)
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import pyarrow as pa
 from sqlalchemy import Connection, select
 
-from sayagain.store.database import upsert
+from sayagain.store.database import in_utc, upsert
 from sayagain.store.tables import decisions
 
 BATCH = 10_000
@@ -38,7 +38,12 @@ class Record(NamedTuple):
 # What ingest adds to a turn is worked out from these.
 JOINED = pa.schema(
     dict.fromkeys(("id", "release", "mode", "action", "served", "rule"), pa.string())
-    | {"probability": pa.float64(), "options": pa.list_(pa.string()), "ask_after": pa.bool_()}
+    | {
+        "at": pa.timestamp("us"),
+        "probability": pa.float64(),
+        "options": pa.list_(pa.string()),
+        "ask_after": pa.bool_(),
+    }
 )
 
 
@@ -61,4 +66,4 @@ def contested_decisions(db: Connection) -> Iterator[pa.Table]:
 
 
 def as_table(records: Iterable[Record]) -> pa.Table:
-    return pa.Table.from_pylist([record._asdict() for record in records], JOINED)
+    return pa.Table.from_pylist([r._replace(at=in_utc(r.at))._asdict() for r in records], JOINED)

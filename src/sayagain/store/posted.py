@@ -4,10 +4,13 @@ from collections.abc import Collection, Iterator, Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+import pyarrow as pa
 from sqlalchemy import Connection, Row, bindparam, false, func, select, update
 
 from sayagain.store.database import upsert
 from sayagain.store.tables import posted_turns as turns
+
+RECORDS = pa.schema({"record": pa.string()})
 
 
 class Posted(NamedTuple):
@@ -55,6 +58,7 @@ def mark_judged(db: Connection, rows: Sequence[Row]) -> None:
     db.execute(update(turns).where(same).values(is_judged=True), changes)
 
 
-def all_records(db: Connection) -> Iterator[str]:
+def all_records(db: Connection) -> Iterator[pa.Table]:
     query = select(turns.c.record).order_by(turns.c.number)
-    yield from db.scalars(query.execution_options(yield_per=10_000))
+    for records in db.scalars(query.execution_options(yield_per=10_000)).partitions():
+        yield pa.table([records], schema=RECORDS)

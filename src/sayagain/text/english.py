@@ -12,6 +12,7 @@ NUMBERS = _set(
     "sixteen seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety "
     "hundred thousand million billion first second third fourth fifth sixth seventh eighth ninth "
     "tenth eleventh twelfth thirteenth fourteenth fifteenth sixteenth seventeenth eighteenth "
+    "fortieth fiftieth sixtieth seventieth eightieth ninetieth hundredth thousandth trillion "
     "nineteenth twentieth thirtieth half quarter dozen once twice double triple minus negative "
     "noon midnight"
 )
@@ -19,8 +20,9 @@ UNITS = _set(
     "second minute hour day week month year oclock percent degree celsius fahrenheit dollar euro "
     "pound cent pence penny pennies yen ounce oz gram kilo kilogram kg ton litre liter ml gallon "
     "pint cup teaspoon tablespoon inch inches foot feet yard mile metre meter kilometre kilometer "
-    "km cm mm time"
+    "km cm mm time min sec hr h m s g l mg lb ft kb mb gb tb mph kph tsp tbsp"
 )
+METRIC_UNIT = re.compile(r"\w*(gram|byte|bit|met(er|re)|lit(er|re)|watt|volt|hertz|second)s?")
 DAY_PARTS = _set("am pm m morning afternoon evening night tonight")
 NEGATIONS = _set(
     "no not nt non never none nothing nobody nowhere neither nor without cannot cant wont dont "
@@ -32,10 +34,16 @@ DIRECTIONS = _set(
     "brighten dim warmer cooler forward backward add remove delete buy sell accept reject decline "
     "subscribe unsubscribe connect disconnect out left right more less hotter colder faster "
     "slower bigger smaller earlier later next previous before after above below pause resume "
-    "allow deny block approve deposit withdraw import export show hide"
+    "allow deny block approve deposit withdraw import export show hide "
+    "high low highest lowest max min "
+    "maximum minimum upward downward"
 )
 # Beside one of these, "on" is a direction and not a preposition.
 SWITCHING = _set("turn switch power put flip flick set keep leave get log sign back lights light")
+# Before one of these too: "fan on for an hour".
+AFTER_A_SWITCH = _set(
+    "for at in to until till when if and but then now again please today tonight tomorrow full"
+)
 ANSWERS = _set("yes yeah yea yep yup sure correct right okay alright exactly no nope nah")
 COURTESIES = _set("please thank thanks you")
 NEGATING_PREFIXES = ("un", "non", "dis", "de", "in")

@@ -39,7 +39,7 @@ class Workspace:
     key_fingerprint = _At("artifacts/snapshot/key")
     given_annotations = _At("artifacts/snapshot/annotations.parquet")
     catalog = _At("artifacts/snapshot/catalog.parquet")
-    posted = _At("artifacts/snapshot/posted.jsonl")
+    posted = _At("artifacts/snapshot/posted.parquet")
     decisions = _At("artifacts/snapshot/decisions.parquet")
     ingested = _At("artifacts/ingested")
     turns = _At("artifacts/turns")

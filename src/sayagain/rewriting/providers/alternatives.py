@@ -7,12 +7,10 @@ from typing import ClassVar
 
 from sayagain.rewriting.equipment import Equipment
 from sayagain.rewriting.knowledge import Knowledge
-from sayagain.rewriting.safety import is_plain
 from sayagain.schema import Candidate, Request
 from sayagain.text.edits import Edit, apply_edits, edits_between
 from sayagain.text.hypotheses import hypothesis_weights
 
-MAX_ALTERNATIVES = 10
 MAX_SPANS = 8
 
 
@@ -39,7 +37,6 @@ class Alternatives:
 
 def weighted_hypotheses(request: Request) -> list[tuple[str, float]]:
     """The request's own text first."""
-    listed = () if request.kind == "typed" else request.asr_alternatives[:MAX_ALTERNATIVES]
-    others = [other for other in listed if is_plain(other.text)]
+    others = request.asr_alternatives
     weights = hypothesis_weights(request.asr_confidence, [other.confidence for other in others])
     return list(zip([request.text, *(other.text for other in others)], weights, strict=True))

@@ -17,6 +17,7 @@ NEIGHBOURS = 3
 MIN_COSINE = 0.3
 MIN_LIKENESS = 0.62
 MAX_PROPOSALS = 5
+REMEMBERED_SPANS = 300_000
 
 
 class Names:
@@ -27,6 +28,7 @@ class Names:
         self._names, self._index = knowledge.names, equipment.names
         longest = max((len(wording(name.text).keys) for name in self._names.values()), default=-1)
         self._longest = min(longest + 1, MAX_SPAN_WORDS)
+        self._known: dict[str, list[tuple[str, float]]] = {}
 
     def propose(self, request: Request) -> Iterator[Candidate]:
         best: dict[Name, tuple[float, tuple[int, int]]] = {}
@@ -43,14 +45,24 @@ class Names:
 
     def _matches(self, text: str) -> Iterator[tuple[Name, float, tuple[int, int]]]:
         said = wording(text)
-        spans = said.spans(self._longest)
-        texts = [" ".join(said.keys[start:end]) for start, end in spans]
-        present = {span.replace(" ", "") for span in texts}
-        for span, words, found in zip(
-            spans, texts, self._index.nearest(texts, NEIGHBOURS), strict=True
-        ):
-            for key, cosine in found:
-                if cosine >= MIN_COSINE and key not in present and (name := self._names.get(key)):
-                    score = likeness(words, " ".join(wording(name.text).keys))
-                    if score >= MIN_LIKENESS:
-                        yield name, score, span
+        spans = {span: " ".join(said.keys[slice(*span)]) for span in said.spans(self._longest)}
+        present = {words.replace(" ", "") for words in spans.values()}
+        alike = self._alike(set(spans.values()))
+        for span, words in spans.items():
+            for key, score in alike[words]:
+                if key not in present:
+                    yield self._names[key], score, span
+
+    def _alike(self, spans: set[str]) -> dict[str, list[tuple[str, float]]]:
+        """The keys of names, with their likeness. Even a new request is mostly known spans."""
+        if len(self._known) > REMEMBERED_SPANS:
+            self._known = {}
+        known = self._known
+        new = [words for words in spans if words not in known]
+        for words, nearest in zip(new, self._index.nearest(new, NEIGHBOURS), strict=True):
+            keys = [key for key, cosine in nearest if cosine >= MIN_COSINE and key in self._names]
+            scores = [likeness(words, " ".join(wording(self._names[k].text).keys)) for k in keys]
+            known[words] = [
+                match for match in zip(keys, scores, strict=True) if match[1] >= MIN_LIKENESS
+            ]
+        return known
