@@ -22,7 +22,7 @@ def read_catalog(path: Path | None) -> pa.Table:
         raise UserError(f"the catalog {path} does not exist. Name a CSV or a .txt file.")
     names: set[tuple[str, str]] = set()
     for name, kind in _entries(source):
-        names.add((" ".join(name.split()), kind.strip()))
+        names.add((" ".join(name.replace("\0", " ").split()), kind.strip()))
         if len(names) > MAX_NAMES:
             raise UserError(f"{path} has over {MAX_NAMES:,} names. Keep those that users ask for.")
     if not (rows := [{"name": name, "type": kind} for name, kind in sorted(names) if name]):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 from sqlalchemy import Connection, select
@@ -49,7 +49,15 @@ JOINED = pa.schema(
 
 def add_decisions(db: Connection, records: Sequence[Record]) -> None:
     """Adding one twice does no harm."""
-    db.execute(upsert(db, decisions).on_conflict_do_nothing(), [r._asdict() for r in records])
+    db.execute(upsert(db, decisions).on_conflict_do_nothing(), list(map(_as_row, records)))
+
+
+def _as_row(record: Record) -> dict[str, Any]:
+    row = record._asdict()
+    for name in ("original", "served", "proposed"):
+        # PostgreSQL cannot store this character.
+        row[name] = row[name] and row[name].replace("\0", "\ufffd")
+    return row
 
 
 def find_decisions(db: Connection, ids: Sequence[str]) -> Iterator[Record]:
