@@ -17,7 +17,6 @@ from sayagain.text.normalise import request_key
 
 @dataclass(frozen=True)
 class Example:
-    key: str
     fold: int
     is_guess: bool
     was_right: bool
@@ -27,10 +26,10 @@ class Example:
 
     @classmethod
     def make(cls, row: Row, request: Request, shortlister: Shortlister) -> Self:
-        shortlist, key = shortlister.shortlist(request), request_key(request.text)
+        shortlist = shortlister.shortlist(request)
         outcomes = [errors_saved(row, proposal.text) for proposal in shortlist.proposals]
         was_right = word_errors(request.text, row["meant"]) == 0
-        return cls(key, row["fold"], row["is_guess"], was_right, shortlist.features, outcomes)
+        return cls(row["fold"], row["is_guess"], was_right, shortlist.features, outcomes)
 
 
 def by_view(rows: Iterable[Row], known_keys: Iterable[str]) -> dict[int, list[Row]]:

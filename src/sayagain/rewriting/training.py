@@ -22,7 +22,7 @@ THRESHOLDS = np.arange(0.1, 0.99, 0.02).round(2)
 IMAGINED_LOSSES = 2
 SHARE_OF_THE_BEST_GAIN = 0.95
 # Caution alone raises no threshold past this.
-SURE_MERIT = 0.3
+SURE_MERIT = 0.4
 # What a user said next is only a guess at what they had meant.
 WEIGHT_OF_A_GUESS = 0.3
 ROUNDS = 200
@@ -53,8 +53,8 @@ class ArbiterTraining:
     ) -> None:
         self._settings, self._seed = settings, seed
         self._examples = pd.DataFrame(
-            [(e.key, e.fold, e.is_guess and by_transcripts, e.was_right) for e in examples],
-            columns=["key", "fold", "is_guess", "was_right"],
+            [(e.fold, e.is_guess and by_transcripts, e.was_right) for e in examples],
+            columns=["fold", "is_guess", "was_right"],
         ).astype({"fold": int, "is_guess": bool, "was_right": bool})
         owners = np.repeat(range(len(examples)), [len(e.outcomes) for e in examples]).astype(int)
         self._rows = self._examples.iloc[owners].reset_index(names="example")
@@ -76,7 +76,7 @@ class ArbiterTraining:
         right = self._judges(self._examples, without_fold).was_right.sum()
         allowed = math.ceil(self._settings.max_broken_share * right)
         gains = {
-            point["threshold"]: point["gain"]
+            point["threshold"]: point["wins"] - COST_OF_A_LOSS * point["losses"]
             for point in self.precision_curve(without_fold)
             if point["precision"] >= self._settings.precision and point["broken"] <= allowed
         }
@@ -97,15 +97,11 @@ class ArbiterTraining:
         for threshold in THRESHOLDS.tolist():
             served = best[best.merit >= threshold]
             wins, losses = int((served.outcome > 0).sum()), int((served.outcome < 0).sum())
-            # A few popular texts would outweigh all that is gained on the many rare ones.
-            by_text = np.sign(served.outcome).groupby(served.key).mean()
-            gain = by_text.where(by_text > 0, COST_OF_A_LOSS * by_text).sum()
             curve.append(
                 {
                     "threshold": threshold,
                     "wins": wins,
                     "losses": losses,
-                    "gain": round(float(gain), 2),
                     "broken": int(served.was_right.sum()),
                     "precision": round(wins / (wins + losses + IMAGINED_LOSSES), 4),
                 }
