@@ -92,6 +92,8 @@ def test_unlike_words_are_a_rephrase_once_several_users_follow_the_failure_with_
     for users, is_rephrase in (("1111", False), ("1234", True)):
         pairs = mine(*others, *[(user, "a b c", "kids music") for user in users])["pairs"]
         assert ("kids music" in set(pairs.target)) == is_rephrase
+    remarks = [(user, "pass the salt", "i wasn't talking to you") for user in "1234"]
+    assert "pass the salt" not in set(mine(*others, *remarks)["pairs"].source)
 
 
 def test_spellings_are_pooled_and_keep_the_commonest_form(mine):

@@ -15,6 +15,7 @@ KINDS = ("rephrase", "repeat", "answer", "button", "change_of_mind", "new_reques
 MIN_SOUND_OF_A_NAME = 0.4
 MAX_ANSWER_WORDS = 3
 RESEMBLANCE_OF_A_REFINEMENT = 0.7
+_REMARKS = (english.STOP, english.COMPLAINT, english.NOT_ADDRESSED, english.WRONG_SPEAKER)
 
 # Each failed attempt with the next turn, or the one after a "stop" or a short complaint.
 _STEPS = """
@@ -53,8 +54,10 @@ def find_follow_ups(db: Connection, settings: MiningSettings) -> pd.DataFrame:
 
 
 def _classify(steps: pd.DataFrame, settings: MiningSettings) -> pd.DataFrame:
-    recurrence = _recurrence(steps, settings.min_users)
     said = steps.target.map(normalise).astype("string")
+    # "Nobody asked you" follows the same failure again and again too.
+    is_remark = np.array([any(cue.search(text) for cue in _REMARKS) for text in said], bool)
+    recurrence = _recurrence(steps, settings.min_users).mask(is_remark, 0)
     is_short = said.str.count(" ") < MAX_ANSWER_WORDS
     is_yes_or_no = steps.target.map(lambda text: english.ANSWERS.issuperset(words(text)))
     changes = zip(steps.replaces_value, steps.source, steps.target, strict=True)
