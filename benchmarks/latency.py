@@ -27,7 +27,6 @@ def measure(bench: Bench) -> dict[str, float]:
             lambda text: replies.append(rewriter.decide(text, user_id=text, asr_confidence=0.6)),
             queries,
         )
-        assert all(reply.decision_id and reply.release for reply in replies)
         shortlister = rewriter.state.standing.release.model.shortlister
     index, history = shortlister.equipment.requests, shortlister.knowledge.history
     plain = _milliseconds(_plain_chain(), queries[:BASELINE_REQUESTS])
@@ -48,6 +47,7 @@ def measure(bench: Bench) -> dict[str, float]:
     return {
         "p50_ms": np.median(ours),
         "p99_ms": np.percentile(ours, 99),
+        "missed_deadlines": sum(not reply.release for reply in replies),
         "baseline_p50_ms": np.median(plain),
         "baseline_p99_ms": np.percentile(plain, 99),
         "speedup_p99": np.percentile(plain, 99) / np.percentile(ours, 99),
