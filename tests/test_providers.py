@@ -12,12 +12,11 @@ from hypothesis import strategies as st
 from sayagain.rewriting import providers
 from sayagain.rewriting.decoding import Decoder
 from sayagain.rewriting.equipment import Equipment
-from sayagain.rewriting.generation import lesson_digest
 from sayagain.rewriting.index import Index
 from sayagain.rewriting.knowledge import Knowledge
 from sayagain.rewriting.names import Name, name_key
 from sayagain.rewriting.phrases import learn_phrases, patterns
-from sayagain.rewriting.rules import Rule
+from sayagain.rewriting.rules import Rule, pair_digest
 from sayagain.schema import PROVIDERS, Alternative, Habit, Request
 from sayagain.text import grams
 from sayagain.text.normalise import request_key
@@ -141,6 +140,6 @@ def test_the_online_generator_keeps_its_deadline_and_never_repeats_a_lesson(
     assert decoder.rewrite([HEARD], deadline=time.monotonic()) == [None]
     known = replace(knowledge, names={"paperboats": knowledge.names["paperboats"]})
     unseen, online = "play paper bolts", replace(equipment, decoder=decoder, deadline_seconds=60)
-    taught = replace(online, lessons={lesson_digest(request_key(unseen), request_key(MEANT))})
+    taught = replace(online, lessons={pair_digest(request_key(unseen), request_key(MEANT))})
     for setting, is_proposed in ((equipment, False), (online, True), (taught, False)):
         assert (MEANT in proposed(providers.Generator, known, setting, unseen)) == is_proposed

@@ -8,14 +8,13 @@ from sayagain.logs.tables import connect
 from sayagain.rewriting.decoding import Decoder
 from sayagain.rewriting.equipment import LESSONS
 from sayagain.rewriting.generation import (
-    lesson_digest,
     lessons,
     recurring_failures,
     supported,
     training_pairs,
 )
 from sayagain.rewriting.names import Name, names_in_view
-from sayagain.rewriting.rules import COLUMNS, write_rules
+from sayagain.rewriting.rules import COLUMNS, pair_digest, write_rules
 from sayagain.rewriting.views import SESSION_VIEWS, WHOLE
 from sayagain.workspace import Workspace, write_json
 from sayagain.workspace.stage import Result, run_stage
@@ -47,7 +46,7 @@ def train_generator(workspace: Workspace) -> Result:
     generator = Generator(settings.model)
     losses = generator.fine_tune(lessons(examples, names[WHOLE]), settings.max_steps)
     generator.export(workspace.generator)
-    digests = set(map(lesson_digest, pairs.source_key, pairs.target_key))
+    digests = set(map(pair_digest, pairs.source_key, pairs.target_key))
     write_json(workspace.generator / LESSONS, sorted(digests))
 
     failures = list(recurring_failures(requests, min_users, settings.max_requests).text)

@@ -91,12 +91,12 @@ class Rewriter:
         speaker, now = user or self._hashed(call.session_id), self._time_of(call)
         is_held_out = speaker and int(speaker[:8], 16) < self._holdout * 16**8
         mode = "shadow" if is_shadow else "holdout" if is_held_out else "live"
-        said, release_id = call.text, release.id if release else None
-        record = Record(ticket.id, now, speaker, release_id, mode, "original", 1, said, said)
-        reply = Reply(action="original", text=said, decision_id=ticket.id, release=release_id)
+        text, release_id = call.text, release.id if release else None
+        record = Record(ticket.id, now, speaker, release_id, mode, "original", 1, text, text)
+        reply = Reply(action="original", text=text, decision_id=ticket.id, release=release_id)
 
         if release and (contest := self._contest(release, call, user, ticket)):
-            context = context_of(said, user if contest.is_personal else None)
+            context = context_of(text, user if contest.is_personal else None)
             record = record._replace(
                 context=context, proposed=contest.favourite, rule=contest.rules[0]
             )

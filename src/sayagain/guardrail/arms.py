@@ -1,5 +1,6 @@
 """What the guardrail counts under. The names are digests, and hold no words."""
 
+from sayagain.rewriting.rules import pair_digest
 from sayagain.store.folders import content_name
 from sayagain.text.normalise import request_key
 
@@ -20,4 +21,4 @@ def is_personal(context: str) -> bool:
 
 def rule_of(original: str, rewrite: str) -> str:
     """Also the name of the rewrite's arm."""
-    return content_name((request_key(original), request_key(rewrite)))
+    return pair_digest(request_key(original), request_key(rewrite))

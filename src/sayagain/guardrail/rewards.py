@@ -63,10 +63,11 @@ class Judge:
         cast = [vote for turn in turns for vote in votes_on(turn, contested[turn["decision_id"]])]
 
         patience = datetime.now(UTC) - WAIT_FOR_A_DECISION
+        has_its_decision = {None, *decisions}
         done = [
             row
             for row in rows
-            if row.decision_id in (None, *decisions) or in_utc(row.received_at) < patience
+            if row.decision_id in has_its_decision or in_utc(row.received_at) < patience
             if not row.is_judged
         ]
         half_life = timedelta(days=self._settings.guardrail.half_life_days)

@@ -11,7 +11,6 @@ from sayagain.rewriting.decoding import NAME_TASK, REWRITE_TASK
 from sayagain.rewriting.names import Name, find_names
 from sayagain.rewriting.safety import MAX_REQUEST_LENGTH
 from sayagain.rewriting.views import WHOLE, visible
-from sayagain.store.folders import content_name
 from sayagain.text.edits import edits_between, wording
 from sayagain.text.normalise import request_key
 
@@ -43,10 +42,6 @@ def recurring_failures(requests: pd.DataFrame, min_users: int, limit: int) -> pd
     failing = everyone[(everyone.failed_users >= min_users) & (everyone.failure_rate >= 0.5)]
     failing = failing[failing.text.str.len() <= MAX_REQUEST_LENGTH]
     return failing.sort_values(["failed_users", "key"], ascending=[False, True]).head(limit)
-
-
-def lesson_digest(source_key: str, target_key: str) -> str:
-    return content_name((source_key, target_key))
 
 
 def added_words(source: str, text: str) -> set[str]:

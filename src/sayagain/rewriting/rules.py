@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from sayagain.store.folders import content_name
+
 COLUMNS = {"key": "string", "text": "string", "score": "float64", "users": "int64"}
 
 
@@ -14,6 +16,11 @@ class Rule(NamedTuple):
     score: float
     users: int
     """Those whose failures it was learned from."""
+
+
+def pair_digest(source_key: str, target_key: str) -> str:
+    """Names a rewrite without its words."""
+    return content_name((source_key, target_key))
 
 
 def write_rules(by_view: Mapping[int, pd.DataFrame], path: Path) -> None:

@@ -44,7 +44,8 @@ def create_app(rewriter: Rewriter) -> FastAPI:
         """Decide on a request. On any failure, the reply is the original text."""
         admit(request, token)
         call = _parse(_CALL, await read_body(request, MAX_CALL_BYTES))
-        start, reply = time.monotonic(), await _decide(rewriter, call)
+        start = time.monotonic()
+        reply = await _decide(rewriter, call)
         metrics.decisions(reply.action).inc()
         metrics.seconds.observe(time.monotonic() - start)
         if reply.decision_id is None:

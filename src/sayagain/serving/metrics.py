@@ -1,4 +1,4 @@
-"""Prometheus metrics, summed over the workers of one server. They hold no words of users."""
+"""Prometheus metrics, with counts summed over the workers. They hold no words of users."""
 
 from collections.abc import Iterator
 from functools import cache

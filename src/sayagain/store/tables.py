@@ -17,6 +17,7 @@ from sqlalchemy import (
 )
 
 metadata = MetaData()
+_MOMENT = DateTime(timezone=True)
 
 releases = Table(
     "releases",
@@ -24,8 +25,8 @@ releases = Table(
     Column("id", String(32), primary_key=True),
     Column("status", String(16), nullable=False),
     Column("replaced", String(32)),
-    Column("created_at", DateTime(timezone=True), nullable=False),
-    Column("changed_at", DateTime(timezone=True), nullable=False),
+    Column("created_at", _MOMENT, nullable=False),
+    Column("changed_at", _MOMENT, nullable=False),
 )
 _is_live = releases.c.status == "live"
 Index("one_live", releases.c.status, unique=True, sqlite_where=_is_live, postgresql_where=_is_live)
@@ -37,8 +38,8 @@ alerts = Table(
     Column("incident", String(200), nullable=False),
     Column("title", Text, nullable=False),
     Column("body", Text, nullable=False),
-    Column("raised_at", DateTime(timezone=True), nullable=False),
-    Column("closed_at", DateTime(timezone=True)),
+    Column("raised_at", _MOMENT, nullable=False),
+    Column("closed_at", _MOMENT),
 )
 
 deliveries = Table(
@@ -46,10 +47,8 @@ deliveries = Table(
     metadata,
     Column("alert_id", Integer, primary_key=True),
     Column("destination", String(64), primary_key=True),
-    Column("delivered_at", DateTime(timezone=True), nullable=False),
+    Column("delivered_at", _MOMENT, nullable=False),
 )
-
-_MOMENT = DateTime(timezone=True)
 
 decisions = Table(
     "decisions",

@@ -6,9 +6,9 @@ from typing import ClassVar
 
 from sayagain.rewriting.decoding import Decoder, Trie
 from sayagain.rewriting.equipment import Equipment
-from sayagain.rewriting.generation import added_words, lesson_digest
+from sayagain.rewriting.generation import added_words
 from sayagain.rewriting.knowledge import Knowledge
-from sayagain.rewriting.rules import Rule
+from sayagain.rewriting.rules import Rule, pair_digest
 from sayagain.schema import Candidate, Request
 from sayagain.text.edits import wording
 from sayagain.text.normalise import request_key
@@ -42,7 +42,7 @@ class Generator:
         proposals += decoder.correct_names([heard], self._trie, deadline)
         for text, chance in filter(None, proposals):
             # Several users never taught an unseen request, so such a lesson is one user's.
-            digest = lesson_digest(request_key(heard), request_key(text))
+            digest = pair_digest(request_key(heard), request_key(text))
             if (
                 digest not in self._equipment.lessons
                 and added_words(heard, text) <= self._vocabulary
