@@ -8,7 +8,7 @@ import subprocess
 import sys
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import httpx
 import psutil
@@ -150,6 +150,14 @@ def test_another_address_needs_a_token_and_a_token_is_enforced(released):
         assert reply.text == HEARD and reply.decision_id and service.status()["shadow"]
 
 
+def workers_of(service):
+    found = []
+    for child in psutil.Process(service.process.pid).children():
+        with suppress(psutil.Error):
+            found += [child] * ("spawn_main" in str(child.cmdline()))
+    return found
+
+
 def test_no_request_fails_across_a_reload_a_damaged_release_or_a_killed_worker(
     released, learned, tmp_path, any_database
 ):
@@ -170,11 +178,7 @@ def test_no_request_fails_across_a_reload_a_damaged_release_or_a_killed_worker(
         with sayagain.Rewriter(workspace.root) as newcomer:
             assert newcomer.decide(**CALL).release == service.status()["release"] == second.id
 
-        workers = [
-            p
-            for p in psutil.Process(service.process.pid).children()
-            if "spawn_main" in str(p.cmdline())
-        ]
+        workers = workers_of(service)
         busiest = max(workers, key=lambda p: len(p.net_connections()))
         rollback(workspace)
         wait_until(lambda: len(workers) == 2 and all(p.num_threads() > 3 for p in workers))
@@ -215,3 +219,12 @@ def test_the_client_gives_up_on_a_silent_server_in_time():
             time.monotonic(),
         )
         assert client.decide(HEARD).text == HEARD and time.monotonic() - start < 5
+
+
+def test_a_worker_that_dies_during_a_health_check_is_replaced_at_once(released):
+    with serving(released(), "--workers", 2) as service:
+        silent = workers_of(service)[0]
+        silent.suspend()
+        time.sleep(1)
+        silent.kill()
+        wait_until(lambda: len(set(workers_of(service)) - {silent}) == 2, seconds=20)

@@ -3,10 +3,12 @@
 import logging
 import os
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 import uvicorn
 from fastapi import FastAPI
+from uvicorn.supervisors import Multiprocess
 
 from sayagain.errors import UserError, exit_on_user_error
 from sayagain.rewriting.nlu import connect_nlu
@@ -18,6 +20,14 @@ MIN_TOKEN_LENGTH = 16
 # Reading a large release holds up a worker's answer to its supervisor.
 WORKER_SILENCE_SECONDS = 60
 _FOLDER, _SHADOW = "SAYAGAIN_WORKSPACE", "SAYAGAIN_SHADOW"
+
+
+class Supervisor(Multiprocess):
+    def keep_subprocess_alive(self) -> None:
+        # While we hold a worker's end of its pipe, its death looks like silence, and is waited out.
+        for process in self.processes:
+            process.child_conn.close()
+        super().keep_subprocess_alive()
 
 
 def serve(folder: Path, host: str, port: int, workers: int, shadow: bool) -> None:
@@ -32,10 +42,10 @@ def serve(folder: Path, host: str, port: int, workers: int, shadow: bool) -> Non
     connect_nlu(workspace, must_answer=False)
     Database(workspace.database).close()
 
-    with tempfile.TemporaryDirectory() as metrics:
+    with tempfile.TemporaryDirectory() as metrics, suppress(KeyboardInterrupt):
         os.environ |= {_FOLDER: str(workspace.root), _SHADOW: "1" * shadow}
         os.environ["PROMETHEUS_MULTIPROC_DIR"] = metrics
-        uvicorn.run(
+        config = uvicorn.Config(
             f"{__name__}:worker",
             factory=True,
             host=host,
@@ -45,6 +55,10 @@ def serve(folder: Path, host: str, port: int, workers: int, shadow: bool) -> Non
             proxy_headers=False,
             timeout_worker_healthcheck=WORKER_SILENCE_SECONDS,
         )
+        if workers == 1:
+            uvicorn.Server(config).run()
+        else:
+            Supervisor(config, [config.bind_socket()]).run()
 
 
 def worker() -> FastAPI:
