@@ -7,6 +7,11 @@ logs:
   path: data/sample/logs      # a file, a folder, or a URL such as s3://bucket/prefix
   timezone: UTC               # of timestamps that name none
   session_gap_minutes: 30     # where turns have no session_id, a longer pause starts a session
+  format: null                # recognised from the content, unless named here
+  mapping: {}                 # for other logs: where each field is, such as {text: input.query}
+  user_roles: [user]          # in logs with a row for each message: the roles that are users
+  fallback_names: []          # your own intents that mean "not understood"
+  rating_scale: null          # the worst and the best rating, such as [1, 5]
 
 annotations:
   path: data/sample/annotations.csv   # or null

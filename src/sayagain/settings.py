@@ -25,6 +25,11 @@ class LogSettings(Section):
     path: str
     timezone: str
     session_gap_minutes: Positive
+    format: str | None
+    mapping: dict[str, str]
+    user_roles: list[str]
+    fallback_names: list[str]
+    rating_scale: Annotated[list[float], Field(min_length=2, max_length=2)] | None
 
     @field_validator("timezone")
     @classmethod

@@ -87,7 +87,8 @@ class Workspace:
     releases = _At("state/releases")
     airflow_home = _At("state/airflow")
 
-    # Deleting this costs only time.
+    # Deleting these costs only time.
+    ingest_cache = _At(".cache/ingest")
     vector_cache = _At(".cache/vectors.db")
 
     @classmethod
