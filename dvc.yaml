@@ -2,11 +2,12 @@
 # its tasks from it. A stage depends on its code through the fingerprint that `snapshot` writes.
 
 vars:
-  - python: env PATH=".sayagain-env/bin:.venv/bin:$PATH" python3 -m
+  - python: env SAYAGAIN_RUNNER=$PPID PATH=".sayagain-env/bin:.venv/bin:$PATH" python3 -m
 
 stages:
   snapshot:
     desc: Checks the settings, and exports the sheets, served traffic and code fingerprints.
+    meta: {group: prepare}
     cmd: ${python} sayagain.pipelines.snapshot
     always_changed: true
     outs:
@@ -14,6 +15,7 @@ stages:
 
   ingest:
     desc: Reads the logs into day-partitioned Parquet, without duplicates and in sessions.
+    meta: {group: prepare}
     cmd: ${python} sayagain.pipelines.ingest
     deps:
       - artifacts/snapshot/code/pipelines.ingest
@@ -29,6 +31,7 @@ stages:
 
   validate:
     desc: Runs the Great Expectations suite, and quarantines the records that break it.
+    meta: {group: prepare}
     cmd: ${python} sayagain.pipelines.validate
     deps:
       - artifacts/snapshot/code/pipelines.validate
@@ -45,6 +48,7 @@ stages:
 
   train_interpreter:
     desc: Trains the model that finds failed turns, and exports it to ONNX.
+    meta: {group: interpret}
     cmd: ${python} sayagain.models.interpreter.train
     deps:
       - artifacts/snapshot/code/models.interpreter.train
@@ -66,6 +70,7 @@ stages:
 
   choose_interpreter:
     desc: Lets the retrained interpreter replace the current one, if it is no worse.
+    meta: {group: interpret}
     cmd: ${python} sayagain.pipelines.choose_interpreter
     always_changed: true
     deps:
@@ -80,6 +85,7 @@ stages:
 
   label:
     desc: Gives every turn its probability of being a defect, with the evidence.
+    meta: {group: interpret}
     cmd: ${python} sayagain.pipelines.label
     deps:
       - artifacts/snapshot/code/pipelines.label
@@ -95,6 +101,7 @@ stages:
 
   train_attributor:
     desc: Learns which component is to blame for a defect.
+    meta: {group: blame}
     cmd: ${python} sayagain.models.attributor.train
     deps:
       - artifacts/snapshot/code/models.attributor.train
@@ -110,6 +117,7 @@ stages:
 
   attribute:
     desc: Gives every defect a cause, and exports each component's, ASR negatives among them.
+    meta: {group: blame}
     cmd: ${python} sayagain.pipelines.attribute
     deps:
       - artifacts/snapshot/code/pipelines.attribute
@@ -128,6 +136,7 @@ stages:
 
   mine:
     desc: Finds the failed requests that users said again, and how each request fares.
+    meta: {group: rewrite}
     cmd: ${python} sayagain.pipelines.mine
     deps:
       - artifacts/snapshot/code/pipelines.mine
@@ -143,6 +152,7 @@ stages:
 
   graph:
     desc: Solves the absorbing Markov chain of rephrases.
+    meta: {group: rewrite}
     cmd: ${python} sayagain.pipelines.graph
     deps:
       - artifacts/snapshot/code/pipelines.graph
@@ -155,6 +165,7 @@ stages:
 
   index:
     desc: Trains the dual encoder, and indexes the requests that worked and the real names.
+    meta: {group: rewrite}
     cmd: ${python} sayagain.models.retriever.train
     deps:
       - artifacts/snapshot/code/models.retriever.train
@@ -168,6 +179,7 @@ stages:
 
   phrases:
     desc: Learns corrections of spans in context, and the language models that rescore proposals.
+    meta: {group: rewrite}
     cmd: ${python} sayagain.pipelines.phrases
     deps:
       - artifacts/snapshot/code/pipelines.phrases
@@ -181,6 +193,7 @@ stages:
 
   recommend:
     desc: Builds each user's personal index, with the entities that they are likely to ask for next.
+    meta: {group: rewrite}
     cmd: ${python} sayagain.pipelines.recommend
     deps:
       - artifacts/snapshot/code/pipelines.recommend
@@ -193,6 +206,7 @@ stages:
 
   train_generator:
     desc: Fine-tunes a seq2seq model on the rephrases, and runs it over recurring failures.
+    meta: {group: rewrite}
     cmd: ${python} sayagain.models.generator.train
     deps:
       - artifacts/snapshot/code/models.generator.train
@@ -213,6 +227,7 @@ stages:
 
   arbiter:
     desc: Learns when a proposed rewrite is worth serving, and tries it on held-out turns.
+    meta: {group: rewrite}
     cmd: ${python} sayagain.pipelines.arbiter
     deps:
       - artifacts/snapshot/code/pipelines.arbiter
@@ -243,6 +258,7 @@ stages:
 
   bundle:
     desc: Seals the models into one candidate, named by its content.
+    meta: {group: release}
     cmd: ${python} sayagain.pipelines.bundle
     deps:
       - artifacts/snapshot/code/pipelines.bundle
@@ -255,7 +271,8 @@ stages:
       - artifacts/candidate
 
   monitor:
-    desc: Checks the interpreter against the annotations, and recent traffic against earlier days.
+    desc: Estimates defect rates, and looks for changes in the logs and in the interpreter.
+    meta: {group: watch}
     cmd: ${python} sayagain.pipelines.monitor
     deps:
       - artifacts/snapshot/code/pipelines.monitor
@@ -271,6 +288,7 @@ stages:
 
   notify:
     desc: Records new alerts, and sends those that have not been delivered.
+    meta: {group: watch}
     cmd: ${python} sayagain.pipelines.notify
     always_changed: true
     deps:
@@ -278,6 +296,7 @@ stages:
 
   gate:
     desc: Judges the candidate. Pass, fail and hold are all results.
+    meta: {group: release}
     cmd: ${python} sayagain.pipelines.gate
     always_changed: true
     deps:
@@ -285,18 +304,21 @@ stages:
       - artifacts/turns
       - artifacts/annotations.parquet
       - artifacts/mined
+      - artifacts/alerts.json
       - reports/metrics/monitor.json
-    params: [gate]
+    params: [gate, serving.deadline_ms]
     outs:
       - reports/verdict.json
 
   deploy:
     desc: Releases a candidate that passed.
+    meta: {group: release}
     cmd: ${python} sayagain.pipelines.deploy
     always_changed: true
     deps:
       - artifacts/candidate
       - artifacts/personal.parquet
+      - artifacts/turns
       - reports/verdict.json
     params: [rollout]
     outs:
@@ -304,6 +326,7 @@ stages:
 
   report:
     desc: Writes the report, and prints the findings.
+    meta: {group: release}
     cmd: ${python} sayagain.pipelines.report
     deps:
       - artifacts/snapshot/code/pipelines.report
@@ -314,6 +337,7 @@ stages:
       - artifacts/arbiter/review.parquet
       - artifacts/alerts.json
       - reports/monitoring/feedback.json
+      - reports/monitoring/rates.json
       - reports/verdict.json
       - reports/deployment.json
       - reports/metrics/ingest.json
@@ -328,3 +352,4 @@ stages:
       - reports/metrics/monitor.json
     outs:
       - reports/report.html
+      - reports/findings.json

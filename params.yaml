@@ -14,7 +14,7 @@ logs:
   rating_scale: null          # the worst and the best rating, such as [1, 5]
 
 annotations:
-  path: data/sample/annotations.csv   # or null
+  path: data/sample/annotations.csv   # a sheet, a list of sheets, or null
 
 catalog:
   path: null                  # real names: a CSV with name and type, or a .txt with one a line
@@ -79,9 +79,10 @@ safety:
 monitoring:
   min_annotations: 100        # with fewer, the interpreter's quality is unknown
   min_auc: 0.7
-  recent_days: 2              # compared with all earlier days
-  min_turns: 500              # on each side of that comparison
-  max_distance: 0.2           # a column further from its past than this has drifted
+  min_traffic_shift: 0.05     # in a share of requests; a smaller change raises no alert
+  min_defect_rise: 0.03       # likewise, in a defect rate
+  max_silence_hours: 36       # without a new turn
+  max_annotation_age_days: 14 # before the latest turn
 
 alerts:
   urls: []                    # Apprise URLs; keep secret ones in SAYAGAIN_ALERT_URLS
@@ -90,12 +91,19 @@ gate:
   min_transcripts: 100
   significance: 0.05
   max_broken_share: 0.02      # of requests that were heard correctly
+  must_keep: null             # a text file of requests, one a line, that must never be rewritten
 
 rollout:
-  mode: direct                # direct: a candidate that passes goes live; shadow: it only watches
+  mode: direct                # staged: shadow, canary, live; direct: live at once; shadow: no further
+  approval: false             # true: a canary that has won waits for a person
+  significance: 0.05          # the chance that a canary which is no better goes live
+  shadow_requests: 200
+  canary_share: null          # of users; null sizes it for your traffic
+  canary_days: 14             # a canary that has not won by then is retired
+  annotation_days: 7          # after that long without annotations, the interpreter alone decides
 
 serving:                      # this section and the next are read when the service starts
-  holdout: 0.05               # the share of users whose requests are never changed
+  holdout: null               # the share of users who get no rewrites; null sizes it for your traffic
   deadline_ms: 250            # a later decision leaves the request alone
   sync_seconds: 0.25          # between writing decisions and looking for releases and feedback
 

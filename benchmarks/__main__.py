@@ -14,6 +14,7 @@ PARTS = {
     "recommend": ("recommend",),
     "serving": ("latency", "throughput"),
     "closed_loop": ("closed_loop",),
+    "monitoring": ("intervals", "alarms", "canaries"),
     "generators": ("generators",),
 }
 

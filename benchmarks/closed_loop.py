@@ -25,7 +25,7 @@ from sayagain.simulator.traffic import heavy_tailed, make_user
 from sayagain.store import tables
 from sayagain.store.database import Database
 from sayagain.store.posted import count_unjudged
-from sayagain.store.releases import live_release
+from sayagain.store.releases import release_in
 
 START, FIRST_WEEK_TURNS, FIRST_ANNOTATIONS = date(2026, 3, 2), 8000, 800
 DAYS, RETRAIN_EVERY, DAY_OF_THE_HIT = 30, 5, 17
@@ -55,7 +55,7 @@ def measure(bench: Bench) -> dict[str, float]:
                 if day:
                     bench.learn(*inputs, **SETTINGS)
                 with database.shared() as db:
-                    live = live_release(db).id
+                    live = release_in(db, "live").id
                 wait_until(lambda live=live: service.status().get("release") == live)
                 releases.add(live)
                 baseline.use(bundle := Bundle.open(workspace.releases / live))

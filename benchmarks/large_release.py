@@ -14,7 +14,7 @@ import pandas as pd
 
 from benchmarks.harness import NO_GENERATOR, Bench
 from sayagain.bundle import Bundle
-from sayagain.release.rollout import deploy
+from sayagain.release.deployment import deploy
 from sayagain.rewriting.equipment import INDEX
 from sayagain.rewriting.index import Index
 from sayagain.rewriting.knowledge import History, Knowledge
@@ -60,7 +60,9 @@ def large_release(bench: Bench) -> tuple[Workspace, list[str]]:
     Index.build(targets, weights).save(workspace.rewriter / INDEX, "requests")
     shutil.rmtree(workspace.candidate)
     bundle = Bundle.seal(workspace)
-    deploy(workspace, bundle, Verdict(bundle.id, (Check("benchmark", "pass", ""),)))
+    deploy(
+        workspace, bundle, Verdict(bundle.id, (Check("benchmark", "pass", ""),)), daily_turns=10**6
+    )
     done.touch()
     return workspace, list(added.values())
 

@@ -27,7 +27,7 @@ def measure(bench: Bench) -> dict[str, float]:
             lambda text: replies.append(rewriter.decide(text, user_id=text, asr_confidence=0.6)),
             queries,
         )
-        shortlister = rewriter.state.standing.release.model.shortlister
+        shortlister = rewriter.state.lineup.main.release.model.shortlister
     index, history = shortlister.equipment.requests, shortlister.knowledge.history
     plain = _milliseconds(_plain_chain(), queries[:BASELINE_REQUESTS])
 

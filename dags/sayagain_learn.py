@@ -1,29 +1,58 @@
-"""The stages of dvc.yaml as a daily Airflow DAG.
+"""Ingests and validates the logs, retrains what they affect, and gates the result.
 
-It imports nothing of sayagain. Every task calls DVC in the workspace's own environment, so DVC
-still decides which stages have work to do.
+There is a task for each stage of `dvc.yaml`. One whose inputs have not changed finishes at once.
+Hold and fail are verdicts, so the run still succeeds. The run's note has the verdict, the main
+figures and the report. Settings are in the workspace's `params.yaml`.
 """
 
-import os
+# Airflow fills in a task's arguments when it runs.
+# mypy: disable-error-code="arg-type, call-arg"
+
+import json
 import shlex
-from datetime import UTC, datetime, timedelta
+import sys
+from datetime import timedelta
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 import yaml
 from airflow.providers.standard.operators.bash import BashOperator
-from airflow.sdk import DAG
+from airflow.sdk import DAG, Param, TaskGroup, task
 
-WORKSPACE = Path(os.environ.get("SAYAGAIN_WORKSPACE") or Path(__file__).resolve().parents[1])
-PATH = "$PWD/.sayagain-env/bin:$PWD/.venv/bin:$PATH"
-DOC = f"""
-Ingests and validates the logs, retrains what they affect, and releases the result if it passes the
-gate. A task whose inputs have not changed finishes at once. Hold and fail are verdicts, so the run
-still succeeds: the `report` task's log has the findings.
+# Airflow looks for modules only at the top of its folder of DAGs.
+sys.path.append(str(Path(__file__).parent))
+from sayagain_tasks import (
+    INTERPRETER,
+    RELEASES,
+    WORKSPACE,
+    conclude,
+    dag_defaults,
+    environment,
+    optional_text,
+    report_link,
+    sayagain,
+)
 
-Settings are in `{WORKSPACE / "params.yaml"}`, and the report is
-`{WORKSPACE / "reports" / "report.html"}`.
-"""
+OUTLETS = {"choose_interpreter": [INTERPRETER], "deploy": [RELEASES]}
+
+
+class Stage(BashOperator):
+    """Airflow stops a shell's whole process group, and so a stage with its DVC."""
+
+    def get_env(self, context: Any) -> dict[str, str]:
+        return environment(context)
+
+
+def reproduce(task_id: str, target: str, **options: Any) -> Stage:
+    command = f"exec dvc --wait-for-lock repro -s {shlex.quote(target)}"
+    force = "{{ ' --force' if params.force else '' }}"
+    return Stage(
+        task_id=task_id,
+        bash_command=command + force,
+        cwd=str(WORKSPACE),
+        do_xcom_push=False,
+        **options,
+    )
 
 
 def outputs(stage: dict[str, Any]) -> list[str]:
@@ -41,37 +70,57 @@ def ancestors(name: str, parents: dict[str, set[str]]) -> set[str]:
     return parents[name].union(*(ancestors(parent, parents) for parent in parents[name]))
 
 
-def reproduce(task_id: str, target: str, description: str | None) -> BashOperator:
-    return BashOperator(
-        task_id=task_id,
-        bash_command=f'PATH="{PATH}" exec dvc --wait-for-lock repro -s {shlex.quote(target)}',
-        cwd=str(WORKSPACE),
-        doc_md=description,
-        do_xcom_push=False,
-    )
+@task
+def configure(params: dict[str, Any]) -> None:
+    """Stores the paths from the form in params.yaml, for this run and later ones."""
+    if params["logs"] or params["annotations"]:
+        logs = filter(None, [params["logs"]])
+        sayagain("learn", *logs, annotations=params["annotations"], no_run=True)
+
+
+@task
+def summary() -> None:
+    found = json.loads((WORKSPACE / "reports/findings.json").read_text())
+    conclude(found, report_link("report.html"))
 
 
 with DAG(
     "sayagain_learn",
     description="Learn from the assistant's logs",
-    doc_md=DOC,
+    doc_md=__doc__,
     schedule="@daily",
-    start_date=datetime(2025, 1, 1, tzinfo=UTC),
-    catchup=False,
-    is_paused_upon_creation=False,
-    # DVC refuses to run one stage twice at the same time.
-    max_active_runs=1,
-    default_args={"execution_timeout": timedelta(hours=12)},
-    tags=["sayagain"],
+    max_active_tasks=2,
+    params={
+        "logs": optional_text("Logs", "A file, a folder or a URL. Empty keeps the present ones."),
+        "annotations": optional_text("Annotations", "A filled sheet, to add to those in use."),
+        "force": Param(False, type="boolean", title="Rerun every stage"),
+    },
+    **dag_defaults(timeout=timedelta(hours=12)),
 ):
     stages = yaml.safe_load((WORKSPACE / "dvc.yaml").read_text())["stages"]
     parents = {
         name: {other for other in stages if feeds(stages[other], stage)}
         for name, stage in stages.items()
     }
-    data = reproduce("data", "data.dvc", "Records the hash of data/.")
-    tasks = {name: reproduce(name, name, stage.get("desc")) for name, stage in stages.items()}
-    for name, task in tasks.items():
+    group_of = {name: stage.get("meta", {}).get("group") for name, stage in stages.items()}
+    groups = {
+        name: TaskGroup(name, prefix_group_id=False)
+        for name in dict.fromkeys(group_of.values())
+        if name
+    }
+    data = configure() >> reproduce("data", "data.dvc", doc_md="Records the hash of data/.")
+    tasks = {
+        name: reproduce(
+            name,
+            name,
+            doc_md=stage.get("desc"),
+            task_group=groups.get(group_of[name]),
+            outlets=OUTLETS.get(name),
+        )
+        for name, stage in stages.items()
+    }
+    for name, stage in tasks.items():
         # An edge that a longer path implies would only clutter the graph view.
         implied = set().union(*(ancestors(parent, parents) for parent in parents[name]))
-        task.set_upstream([tasks[parent] for parent in sorted(parents[name] - implied)] or data)
+        stage.set_upstream([tasks[parent] for parent in sorted(parents[name] - implied)] or data)
+    [stage for stage in tasks.values() if not stage.downstream_task_ids] >> summary()

@@ -4,6 +4,7 @@ import math
 import shutil
 from collections import Counter
 from dataclasses import replace
+from functools import partial
 
 import pandas as pd
 from tqdm import tqdm
@@ -23,7 +24,7 @@ from sayagain.rewriting.review import awaiting_review
 from sayagain.rewriting.safety import learn_protected_words, looks_english
 from sayagain.rewriting.shortlist import Shortlister
 from sayagain.rewriting.training import ArbiterTraining
-from sayagain.rewriting.views import SESSION_VIEWS, WHOLE
+from sayagain.rewriting.views import PAST, REWRITER_VIEWS, SESSION_VIEWS, WHOLE
 from sayagain.schema import Decision
 from sayagain.workspace import Workspace, write_json
 from sayagain.workspace.stage import Result, run_stage
@@ -44,25 +45,32 @@ def arbiter(workspace: Workspace) -> Result:
         by_transcripts = len(transcribed) >= settings.arbiter.min_transcripts
         views = _Views(db, workspace)
         examples = views.examples(transcribed + guessed if is_english else [])
-        training = ArbiterTraining(examples, by_transcripts, settings.arbiter, settings.seed)
+        how = by_transcripts, settings.arbiter, settings.seed
+        training = ArbiterTraining(examples, *how)
+        arbiters = {view: training.arbiter(view) for view in (WHOLE, *SESSION_VIEWS)}
+        earlier = [example for example in examples if not example.is_later]
+        arbiters[PAST] = ArbiterTraining(earlier, *how, for_each_fold=False).arbiter(WHOLE)
         rewriters = {
-            view: RewriteModel(views.shortlister(view), training.arbiter(view), understands)
-            for view in (WHOLE, *SESSION_VIEWS)
+            view: RewriteModel(views.shortlister(view), arbiters[view], understands)
+            for view in REWRITER_VIEWS
         }
 
-        def decide_unseen(row: Row) -> Decision:
-            return rewriters[row["fold"]].decide(to_request(row, views.habits.get(row["fold"], {})))
+        def decide_in(view: int, row: Row) -> Decision:
+            return rewriters[view].decide(to_request(row, views.habits.get(view, {})))
 
-        trials, whole = run_trials(transcribed, decide_unseen), rewriters[WHOLE]
+        later, whole = [row for row in transcribed if row["is_later"]], rewriters[WHOLE]
+        views.gather_habits(PAST, later)
+        unseen = run_trials(transcribed, lambda row: decide_in(row["fold"], row), is_later=False)
+        trials = pd.concat([unseen, run_trials(later, partial(decide_in, PAST), is_later=True)])
         proposals = _proposals(db, whole)
 
     whole.save(workspace.rewriter)
     review = awaiting_review(whole.shortlister.knowledge, whole.shortlister.protected)
-    trials.to_parquet(workspace.trials)
+    trials.to_parquet(workspace.trials, index=False)
     proposals.to_parquet(workspace.proposals)
     review.to_parquet(workspace.review)
 
-    outcomes, threshold = Counter(trials.gain), whole.arbiter.threshold
+    outcomes, threshold = Counter(unseen.gain), whole.arbiter.threshold
     return Result(
         f"learned from {len(transcribed):,} transcripts and {len(guessed):,} other turns; "
         + ("it always abstains" if threshold is None else f"its threshold is {threshold}"),
@@ -71,7 +79,7 @@ def arbiter(workspace: Workspace) -> Result:
             "threshold_from": "transcripts" if by_transcripts else "later turns",
             "examples": len(examples),
             "threshold": threshold,
-            "held_out": {"turns": len(trials), "wins": outcomes[1], "losses": outcomes[-1]},
+            "held_out": {"turns": len(unseen), "wins": outcomes[1], "losses": outcomes[-1]},
             "awaiting_review": len(review),
         },
         plots={"arbiter_precision": training.precision_curve(WHOLE)},
@@ -93,19 +101,22 @@ class _Views:
             return self._kept[view]
         known = Knowledge.gather(self._db, view, self._settings.mining.min_users)
         made = Shortlister(known, self._equipment)
-        if view in (WHOLE, *SESSION_VIEWS):
+        if view in REWRITER_VIEWS:
             self._kept[view] = made
         return made
 
+    def gather_habits(self, view: int, rows: list[Row]) -> None:
+        size, min_users = self._settings.recommend.size, self._settings.mining.min_users
+        users = {row["user_id"] for row in rows} - {None}
+        personal_indexes(self._db, view, size, min_users, users)
+        self.habits[view] = habits_of(self._db, users)
+
     def examples(self, rows: list[Row]) -> list[Example]:
         """Half the speakers, and all with a new text, are shown as strangers with no index."""
-        size, min_users = self._settings.recommend.size, self._settings.mining.min_users
         groups, examples = by_view(rows, self.shortlister(WHOLE).knowledge.history), []
         for view in tqdm(sorted(groups), "Proposing", leave=False, disable=None):
             if view in SESSION_VIEWS:
-                users = {row["user_id"] for row in groups[view]} - {None}
-                personal_indexes(self._db, view, size, min_users, users)
-                self.habits[view] = habits_of(self._db, users)
+                self.gather_habits(view, groups[view])
             shortlister, habits = self.shortlister(view), self.habits.get(view, {})
             for number, row in enumerate(groups[view]):
                 request = to_request(row, habits if number % 2 else {})

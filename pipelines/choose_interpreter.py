@@ -11,7 +11,7 @@ from typing import Any
 
 from sayagain.interpreter.examples import load_examples
 from sayagain.interpreter.model import Interpreter
-from sayagain.interpreter.succession import compare
+from sayagain.interpreter.succession import CHOICE, compare
 from sayagain.store.folders import checksums, content_name, copy_whole
 from sayagain.workspace import Workspace, write_json
 from sayagain.workspace.stage import Result, run_stage
@@ -19,7 +19,7 @@ from sayagain.workspace.stage import Result, run_stage
 
 def choose_interpreter(workspace: Workspace) -> Result:
     home, policy = workspace.current_interpreter, workspace.settings.interpreter.replace
-    record = home / "choice.json"
+    record = home / CHOICE
     choice = json.loads(record.read_text()) if record.exists() else {}
     if choice and content_name(checksums(home / choice["current"])) != choice["current"]:
         print("The current interpreter in state/ is damaged, so the retrained one takes over.")

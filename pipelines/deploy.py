@@ -4,7 +4,9 @@ import json
 from dataclasses import asdict
 
 from sayagain.bundle import Bundle
-from sayagain.release.rollout import deploy, publish_personal_indexes
+from sayagain.logs.tables import connect
+from sayagain.release.deployment import deploy, publish_personal_indexes
+from sayagain.release.sizing import daily_turns
 from sayagain.schema import Verdict
 from sayagain.workspace import Workspace, write_json
 from sayagain.workspace.stage import Result, run_stage
@@ -12,9 +14,12 @@ from sayagain.workspace.stage import Result, run_stage
 
 def deploy_candidate(workspace: Workspace) -> Result:
     verdict = Verdict.from_dict(json.loads(workspace.verdict.read_text()))
-    deployment = deploy(workspace, Bundle.open(workspace.candidate), verdict)
-    # There is one set of personal indexes, and a release in shadow must change nothing.
-    if deployment.status == "live" or (deployment.status == "shadow" and not deployment.live):
+    with connect(turns=workspace.turns) as db:
+        deployment = deploy(workspace, Bundle.open(workspace.candidate), verdict, daily_turns(db))
+    # All releases share one set of personal indexes, which cannot wait for weeks of trials.
+    only_watches = workspace.settings.rollout.mode == "shadow" and deployment.live
+    is_accepted = verdict.outcome == "pass" and deployment.status != "rolled_back"
+    if is_accepted and not only_watches:
         publish_personal_indexes(workspace)
     write_json(workspace.deployment, asdict(deployment))
     return Result(deployment.describe())

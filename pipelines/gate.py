@@ -1,44 +1,71 @@
 """Judges the candidate. Hold and fail are results, so the stage succeeds either way."""
 
+import json
+from collections.abc import Iterator
+
 import pandas as pd
 
 from sayagain.bundle import Bundle
 from sayagain.errors import UserError
-from sayagain.logs.tables import connect, records
+from sayagain.logs.tables import Connection, connect, records
+from sayagain.monitoring.recording import Inspection
 from sayagain.release.gate import check_interpreter, check_rewriter
-from sayagain.release.trials import trials_of
+from sayagain.release.rehearsal import check_deadline, check_must_keep, read_must_keep
+from sayagain.release.trials import gains_of
 from sayagain.rewriting.meanings import TRANSCRIBED, TRANSCRIBED_TABLES
+from sayagain.rewriting.model import RewriteModel
 from sayagain.rewriting.nlu import connect_nlu
-from sayagain.schema import Verdict
+from sayagain.rewriting.requests import AS_REQUESTS, to_request
+from sayagain.schema import Check, Verdict
 from sayagain.store.database import transaction
-from sayagain.store.releases import live_release
+from sayagain.store.releases import release_in
 from sayagain.workspace import Workspace, write_json
 from sayagain.workspace.stage import Result, run_stage
 
+_LATEST = f"""
+    SELECT requests.* FROM ({AS_REQUESTS}) requests JOIN turns USING (turn_id)
+    ORDER BY timestamp DESC, turn_id LIMIT 200"""
+
 
 def gate(workspace: Workspace) -> Result:
-    candidate = Bundle.open(workspace.candidate)
-    trials, live_trials = pd.read_parquet(candidate.trials), _live_trials(workspace, candidate)
-    checks = (
-        *check_rewriter(trials, live_trials, workspace.settings.gate),
-        check_interpreter(workspace.metrics("monitor")["interpreter"]),
-    )
+    candidate, settings = Bundle.open(workspace.candidate), workspace.settings.gate
+    alerts = Inspection.from_dict(json.loads(workspace.alerts.read_text())).alerts
+    is_worse = any(alert.kind == "interpreter" for alert in alerts)
+    with connect(**workspace.tables(*TRANSCRIBED_TABLES)) as db:
+        live_gains = _live_gains(db, workspace, candidate)
+        checks = (
+            *check_rewriter(pd.read_parquet(candidate.trials), live_gains, settings),
+            *_rehearse(db, workspace, candidate),
+            check_interpreter(workspace.metrics("monitor")["interpreter"], is_worse),
+        )
     verdict = Verdict(candidate.id, checks)
     write_json(workspace.verdict, verdict.to_dict())
     return Result(verdict.outcome)
 
 
-def _live_trials(workspace: Workspace, candidate: Bundle) -> pd.DataFrame | None:
-    with transaction(workspace.database) as db:
-        live = live_release(db)
+def _rehearse(db: Connection, workspace: Workspace, candidate: Bundle) -> Iterator[Check]:
+    try:
+        model = RewriteModel.load(candidate.rewriter)
+    except Exception as error:
+        yield Check("It loads", "fail", f"it raised a {type(error).__name__}")
+        return
+    requests = [to_request(row, {}) for row in records(db, _LATEST)]
+    yield check_deadline(model, requests, workspace.settings.serving.deadline_ms)
+    if workspace.must_keep:
+        yield check_must_keep(model, read_must_keep(workspace.must_keep))
+
+
+def _live_gains(db: Connection, workspace: Workspace, candidate: Bundle) -> pd.Series | None:
+    with transaction(workspace.database) as state:
+        live = release_in(state, "live")
     if live is None or live.id == candidate.id:
         return None
     try:
         release = Bundle.open(workspace.releases / live.id)
     except UserError as error:
         raise UserError(f"{error} It is live: restore it, or run sayagain rollback.") from None
-    with connect(**workspace.tables(*TRANSCRIBED_TABLES)) as tables:
-        return trials_of(release, records(tables, TRANSCRIBED), connect_nlu(workspace))
+    later = records(db, f"FROM ({TRANSCRIBED}) WHERE is_later")
+    return gains_of(release, later, connect_nlu(workspace))
 
 
 if __name__ == "__main__":

@@ -1,10 +1,10 @@
-"""Solves the Markov chain: once on everything, and once without each fold."""
+"""Solves the Markov chain: on everything, without each fold, and on the past."""
 
 import pandas as pd
 
 from sayagain.rewriting.graph import solve_graph
 from sayagain.rewriting.rules import write_rules
-from sayagain.rewriting.views import SESSION_VIEWS, WHOLE, visible
+from sayagain.rewriting.views import REWRITER_VIEWS, WHOLE, visible
 from sayagain.workspace import Workspace
 from sayagain.workspace.stage import Result, run_stage
 
@@ -14,7 +14,7 @@ def graph(workspace: Workspace) -> Result:
     min_users = workspace.settings.mining.min_users
     rules = {
         view: solve_graph(requests[requests["view"] == view], visible(pairs, view), min_users)
-        for view in (WHOLE, *SESSION_VIEWS)
+        for view in REWRITER_VIEWS
     }
     write_rules(rules, workspace.graph)
     return Result(f"{len(rules[WHOLE]):,} candidate rewrites", {"rewrites": len(rules[WHOLE])})

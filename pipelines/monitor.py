@@ -1,30 +1,27 @@
-"""Checks the interpreter against the annotations, and recent traffic against earlier days."""
+"""Estimates defect rates, and looks for changes in the logs and in the interpreter."""
 
-import warnings
-from dataclasses import asdict
-
-from sayagain.logs.tables import connect, frame
-from sayagain.monitoring.drift import drift_alerts, measure_drift
+from sayagain.logs.tables import connect
 from sayagain.monitoring.feedback import engagement_correlations, feedback_rates
-from sayagain.monitoring.quality import SAMPLE, measure_quality, quality_alerts
+from sayagain.monitoring.rates import defect_rates
+from sayagain.monitoring.watch import watch
+from sayagain.reports.monitoring import write_monitoring_page
 from sayagain.workspace import Workspace, write_json
 from sayagain.workspace.stage import Result, run_stage
 
 
 def monitor(workspace: Workspace) -> Result:
-    settings = workspace.settings.monitoring
-    views = {name: getattr(workspace, name) for name in ("turns", "labels", "annotations")}
-    # Evidently warns of every empty bin in its charts.
-    with connect(**views) as db, warnings.catch_warnings(action="ignore"):
+    with connect(**workspace.tables("turns", "labels", "annotations")) as db:
         feedback = {"rates": feedback_rates(db), "engagement": engagement_correlations(db)}
-        write_json(workspace.feedback, feedback)
-        quality = measure_quality(frame(db, SAMPLE), settings, workspace.quality_page)
-        drift = measure_drift(db, settings, workspace.drift_page)
-    alerts = quality_alerts(quality, settings) + drift_alerts(drift, settings)
-    write_json(workspace.alerts, list(map(asdict, alerts)))
+        rates = defect_rates(db)
+        found = watch(db, workspace.settings.monitoring, workspace.monitoring)
+    write_monitoring_page(found, workspace.monitoring)
+    write_json(workspace.feedback, feedback)
+    write_json(workspace.rates, rates)
+    write_json(workspace.alerts, found.inspection.to_dict())
+    overall = {name: rates[0][name] for name in ("rate", "reduction")}
     return Result(
-        "; ".join(alert.title for alert in alerts) or "no alerts",
-        metrics={"interpreter": quality, "drift": drift},
+        "; ".join(alert.title for alert in found.inspection.alerts) or "no alerts",
+        metrics={"interpreter": found.quality, "days": len(found.history.days), **overall},
     )
 
 

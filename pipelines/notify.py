@@ -1,18 +1,19 @@
 """Records and sends the monitor's alerts."""
 
 import json
+from datetime import UTC, datetime
 
-from sayagain.monitoring.delivery import notify
-from sayagain.schema import Alert
-from sayagain.workspace import Workspace
+from sayagain.monitoring.delivery import deliver, describe_delivery
+from sayagain.monitoring.recording import Inspection, record
+from sayagain.workspace import MONITORING_PAGE, Workspace
 from sayagain.workspace.stage import Result, run_stage
 
 
 def send_alerts(workspace: Workspace) -> Result:
-    alerts = [Alert(**alert) for alert in json.loads(workspace.alerts.read_text())]
-    counts = notify(workspace, alerts)
-    failed = f", {counts['failed']} FAILED and will be retried" if counts["failed"] else ""
-    return Result(f"{counts['new']} new alerts, {counts['sent']} sent{failed}")
+    found = Inspection.from_dict(json.loads(workspace.alerts.read_text()))
+    began = datetime.fromtimestamp(workspace.run_began.stat().st_mtime, UTC)
+    new = record(workspace, found, workspace.monitoring / MONITORING_PAGE, began)
+    return Result(f"{new} new alerts, {describe_delivery(deliver(workspace))}")
 
 
 if __name__ == "__main__":

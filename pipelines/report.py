@@ -2,13 +2,14 @@
 
 from sayagain.reports.findings import Run
 from sayagain.reports.page import render_report
-from sayagain.workspace import Workspace
+from sayagain.workspace import Workspace, write_json
 from sayagain.workspace.stage import Result, run_stage
 
 
 def report(workspace: Workspace) -> Result:
     run = Run.load(workspace)
     workspace.report.write_text(render_report(workspace, run), encoding="utf-8")
+    write_json(workspace.findings, run.findings())
     return Result(run.summary(workspace))
 
 

@@ -27,7 +27,8 @@ def validate(workspace: Workspace) -> Result:
             db,
             """SELECT count(*) FILTER (defect IS NOT NULL AND day IS NOT NULL) AS matched,
                       count(*) FILTER (defect IS NOT NULL AND day IS NULL) AS unmatched,
-                      count(*) FILTER (defect IS NULL) AS unfilled
+                      count(*) FILTER (defect IS NULL) AS unfilled,
+                      count(*) FILTER (overrules) AS overruled
                FROM given_annotations LEFT JOIN turns USING (turn_id)""",
         )
     return Result(

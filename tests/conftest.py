@@ -16,7 +16,7 @@ from hypothesis import settings
 from sqlalchemy import text
 
 from sayagain.bundle import Bundle
-from sayagain.release.rollout import publish_personal_indexes
+from sayagain.release.deployment import publish_personal_indexes
 from sayagain.settings import load_settings
 from sayagain.simulator.output import simulate
 from sayagain.store.database import transaction
@@ -58,7 +58,9 @@ def learned(simulated, tmp_path_factory):
     """A workspace after one whole run. Tests that change it take `workspace` instead."""
     folder = tmp_path_factory.mktemp("learned") / "a workspace"
     workspace = prepare_workspace(folder, str(simulated / "logs"), simulated / "annotations.csv")
-    set_params(workspace, generator={"max_steps": 8, "max_requests": 16})
+    set_params(
+        workspace, generator={"max_steps": 8, "max_requests": 16}, rollout={"mode": "direct"}
+    )
     run("sayagain", "learn", simulated / "logs", "--workspace", folder)
     return workspace
 

@@ -10,7 +10,7 @@ from ruamel.yaml import YAML
 from sayagain.logs.ingest import ingest
 from sayagain.logs.rules import find_rejects, split_rejects
 from sayagain.logs.tables import connect, frame
-from sayagain.release.rollout import deploy
+from sayagain.release.deployment import deploy
 from sayagain.schema import Check, Verdict
 from sayagain.settings import load_settings
 
@@ -75,4 +75,6 @@ def set_params(workspace, **sections):
 
 
 def release_bundle(workspace, bundle, outcome="pass"):
-    return deploy(workspace, bundle, Verdict(bundle.id, (Check("", outcome, ""),)))
+    return deploy(
+        workspace, bundle, Verdict(bundle.id, (Check("", outcome, ""),)), daily_turns=5000
+    )

@@ -13,10 +13,10 @@ from sayagain.workspace.fingerprint import imported_modules, imports, stage_modu
 from tests.making import ROOT
 
 FLOORS = [
-    {"errors", "calls", "client", "schema", "settings", "workspace"},
+    {"alerts", "errors", "calls", "client", "schema", "settings", "workspace"},
     {"text", "store", "logs"},
     {"interpreter", "attribution", "rewriting"},
-    {"bundle", "guardrail", "live", "rewriter"},
+    {"bundle", "guardrail", "lineup", "live", "rewriter"},
     {"monitoring", "release", "simulator"},
     {"serving", "reports", "cli", "__main__"},
     {"pipelines", "models"},

@@ -16,7 +16,7 @@ from sqlalchemy import select
 import sayagain
 from benchmarks.service import wait_until
 from sayagain.calls import Turn
-from sayagain.guardrail.arms import ORIGINAL, QUESTION, context_of, rule_of
+from sayagain.guardrail.arms import ORIGINAL, QUESTION, context_of
 from sayagain.guardrail.contest import Contest, contenders
 from sayagain.guardrail.forgetting import tally
 from sayagain.guardrail.thompson import Arm, actions, draw
@@ -24,6 +24,7 @@ from sayagain.logs.rules import RULES, Between
 from sayagain.logs.served import Outcome, outcome_of
 from sayagain.rewriting.arbiter import Option
 from sayagain.rewriting.features import Proposal
+from sayagain.rewriting.rules import rule_of
 from sayagain.schema import KINDS, TURN_FIELDS
 from sayagain.store import tables
 from sayagain.store.posted import count_unjudged
@@ -197,7 +198,7 @@ def test_replayed_feedback_counts_once_and_a_later_turn_revises_it(released, any
 
 
 def doubting(rewriter, *options):
-    rewriter.state.standing.release.contest = lambda request: Contest(request.text, options)
+    rewriter.state.lineup.main.release.contest = lambda request: Contest(request.text, options)
 
 
 def test_questions_stay_within_a_budget_that_replicas_share_and_answers_count(
@@ -313,7 +314,7 @@ def test_neither_the_rewriter_nor_the_service_imports_torch(released):
         "import json, sys, time, sayagain, sayagain.serving.app\n"
         "with sayagain.Rewriter() as rewriter:\n"
         f"    text = rewriter.decide({HEARD!r}, asr_confidence=0.4).text\n"
-        "    rewriter.state.standing.release.interpreter\n"
+        "    rewriter.state.lineup.main.release.interpreter\n"
         "print(json.dumps([text, *sys.modules]))"
     )
     text, *modules = json.loads(

@@ -19,7 +19,7 @@ import sayagain
 from benchmarks.service import serving, wait_until
 from sayagain.bundle import MANIFEST, Bundle
 from sayagain.client import Client
-from sayagain.release.rollout import rollback
+from sayagain.release.overrides import rollback
 from sayagain.store import tables
 from sayagain.store.database import transaction
 from sayagain.store.releases import make_live

@@ -15,7 +15,7 @@ from sayagain.rewriting.generation import (
 )
 from sayagain.rewriting.names import Name, names_in_view
 from sayagain.rewriting.rules import COLUMNS, pair_digest, write_rules
-from sayagain.rewriting.views import SESSION_VIEWS, WHOLE
+from sayagain.rewriting.views import REWRITER_VIEWS, WHOLE
 from sayagain.workspace import Workspace, write_json
 from sayagain.workspace.stage import Result, run_stage
 
@@ -41,7 +41,7 @@ def train_generator(workspace: Workspace) -> Result:
     from .seq2seq import Generator
 
     with connect(names=workspace.names) as db:
-        names = {view: names_in_view(db, view) for view in (WHOLE, *SESSION_VIEWS)}
+        names = {view: names_in_view(db, view) for view in REWRITER_VIEWS}
     torch.manual_seed(workspace.settings.seed)
     generator = Generator(settings.model)
     losses = generator.fine_tune(lessons(examples, names[WHOLE]), settings.max_steps)

@@ -119,8 +119,8 @@ class MustWait(Exception):
 class Ticket:
     """One call's id, its start, and its luck, none of which changes if the call is tried again."""
 
-    def __init__(self) -> None:
-        self.may_wait, self.issued, self._random = False, time.monotonic(), os.urandom(8)
+    def __init__(self, may_wait: bool = False) -> None:
+        self.may_wait, self.issued, self._random = may_wait, time.monotonic(), os.urandom(8)
         # Ids in time order keep the database's index cheap to extend.
         self.id = f"{time.time_ns():016x}{self._random.hex()}"
 

@@ -4,9 +4,11 @@ import hashlib
 import logging
 import os
 import time
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 from zoneinfo import ZoneInfo
@@ -15,11 +17,13 @@ from sayagain.calls import Call, MustWait, Reply, Ticket, Turn
 from sayagain.guardrail.arms import context_of
 from sayagain.guardrail.contest import Contest
 from sayagain.guardrail.thompson import Action
-from sayagain.live import LiveState, Loaded
+from sayagain.lineup import Assignment, Loaded
+from sayagain.live import LiveState
 from sayagain.logs.ingest import hashed_id
 from sayagain.rewriting.nlu import connect_nlu
 from sayagain.rewriting.requests import essence
 from sayagain.schema import Alternative, Request
+from sayagain.settings import MAX_SHADOW_REQUESTS
 from sayagain.store.decisions import Record
 from sayagain.store.posted import Posted, add_turns
 from sayagain.workspace import Workspace
@@ -35,7 +39,7 @@ QUESTIONS = {
 
 
 class Rewriter:
-    """Follows the workspace's live release, and records what it decides. Threads may share it.
+    """Follows the workspace's releases, and records what it decides. Threads may share it.
 
     With `shadow`, it records what the newest release would do, and changes nothing.
     """
@@ -43,7 +47,7 @@ class Rewriter:
     def __init__(self, workspace: str | Path = ".", shadow: bool = False) -> None:
         opened = Workspace.open(Path(workspace))
         self._key, self._zone = opened.key(), ZoneInfo(opened.settings.logs.timezone)
-        self._holdout = opened.settings.serving.holdout
+        self._shadowed = Counter[str]()
         self.deadline_seconds = opened.settings.serving.deadline_ms / 1000
         self.state = LiveState(opened, connect_nlu(opened, must_answer=False), shadow)
         self._waiters = ThreadPoolExecutor(MAX_WAITING_THREADS)
@@ -83,29 +87,46 @@ class Rewriter:
             return self._waiters.submit(self._reply, call, ticket)
 
     def _reply(self, call: Call, ticket: Ticket) -> Reply:
-        """If it raises, nothing has been recorded."""
+        """If it raises, nothing has been recorded. Failures in shadow are recorded instead."""
         if not self.state.is_in_step or self._is_late(ticket):
             return Reply(action="original", text=call.text)
-        release, is_shadow = self.state.standing
         user = self._hashed(call.user_id)
-        speaker, now = user or self._hashed(call.session_id), self._time_of(call)
-        is_held_out = speaker and int(speaker[:8], 16) < self._holdout * 16**8
-        mode = "shadow" if is_shadow else "holdout" if is_held_out else "live"
-        text, release_id = call.text, release.id if release else None
-        record = Record(ticket.id, now, speaker, release_id, mode, "original", 1, text, text)
-        reply = Reply(action="original", text=text, decision_id=ticket.id, release=release_id)
+        speaker = user or self._hashed(call.session_id)
+        assigned, (tried, stage) = self.state.lineup.assign(speaker), self.state.lineup.trial
+        reply = self._decide(call, user, speaker, assigned, ticket)
+        if tried and stage == "shadow" and tried is not assigned.release:
+            self.state.shadowed.append(partial(self._shadow, call, user, speaker, tried))
+        return reply
 
-        if release and (contest := self._contest(release, call, user, ticket)):
-            context = context_of(text, user if contest.is_personal else None)
-            record = record._replace(
-                context=context, proposed=contest.favourite, rule=contest.rules[0]
-            )
-            if mode == "live":
-                asked = speaker if call.may_ask else None
-                action, asks = self.state.guardrail.choose(contest, context, now, asked, ticket)
-                record, reply = _acting(action, asks, contest, record, reply)
-        if self._is_late(ticket):
-            raise TimeoutError
+    def _shadow(self, call: Call, user: str | None, speaker: str | None, release: Loaded) -> None:
+        if self._shadowed[release.id] < MAX_SHADOW_REQUESTS:
+            self._shadowed[release.id] += 1
+            self._decide(call, user, speaker, Assignment(release, "shadow"), Ticket(may_wait=True))
+
+    def _decide(
+        self, call: Call, user: str | None, speaker: str | None, to: Assignment, ticket: Ticket
+    ) -> Reply:
+        text, now, id = call.text, self._time_of(call), to.release.id if to.release else None
+        record = Record(
+            ticket.id, now, speaker, id, to.mode, "original", 1, text, text, trial=to.trial
+        )
+        reply = Reply(action="original", text=text, decision_id=ticket.id, release=id)
+        try:
+            if to.release and (contest := self._contest(to.release, call, user, ticket)):
+                context = context_of(text, user if contest.is_personal else None)
+                record = record._replace(
+                    context=context, proposed=contest.favourite, rule=contest.rules[0]
+                )
+                if to.mode == "live":
+                    asked = speaker if call.may_ask else None
+                    action, asks = self.state.guardrail.choose(contest, context, now, asked, ticket)
+                    record, reply = _acting(action, asks, contest, record, reply)
+            if self._is_late(ticket):
+                raise TimeoutError
+        except Exception as error:
+            if to.mode != "shadow" or isinstance(error, MustWait):
+                raise
+            record = record._replace(action="failed")
         self.state.unrecorded.append(record)
         return reply
 

@@ -129,19 +129,14 @@ class Verdict:
         outcomes = {check.outcome for check in self.checks}
         return "fail" if "fail" in outcomes else "pass" if outcomes == {"pass"} else "hold"
 
+    def reasons(self) -> list[str]:
+        """Of the checks that decided it; for a pass, of the first."""
+        telling = [check.reason for check in self.checks if check.outcome == self.outcome]
+        return telling[:1] if self.outcome == "pass" else telling
+
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> Self:
         return cls(stored["candidate"], tuple(Check(**check) for check in stored["checks"]))
 
     def to_dict(self) -> dict[str, Any]:
         return {"outcome": self.outcome, **asdict(self)}
-
-
-@dataclass(frozen=True, slots=True)
-class Alert:
-    """Holds figures and field names only, never what a user said."""
-
-    incident: str
-    """The same for as long as the same thing is wrong."""
-    title: str
-    body: str

@@ -11,10 +11,17 @@ from sayagain.errors import UserError
 from sayagain.schema import PROVIDERS
 
 DEFAULTS = Path(__file__).parent / "workspace" / "template" / "params.yaml"
+# The shipped file is set up for the shipped sample. Any other logs start from these values.
+BEYOND_THE_SAMPLE: dict[str, dict[str, Any]] = {
+    "annotations": {"path": None},
+    "rollout": {"mode": "staged"},
+}
+MAX_SHADOW_REQUESTS = 2000
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Count = Annotated[int, Field(gt=0)]
 Positive = Annotated[float, Field(gt=0)]
+Significance = Annotated[float, Field(gt=0, lt=0.5)]
 
 
 class Section(BaseModel):
@@ -40,7 +47,11 @@ class LogSettings(Section):
 
 
 class AnnotationSettings(Section):
-    path: str | None
+    path: str | list[str] | None
+
+    @property
+    def paths(self) -> list[str]:
+        return [self.path] if isinstance(self.path, str) else self.path or []
 
 
 class CatalogSettings(Section):
@@ -124,9 +135,10 @@ class SafetySettings(Section):
 class MonitoringSettings(Section):
     min_annotations: Count
     min_auc: Share
-    recent_days: Count
-    min_turns: Count
-    max_distance: Positive
+    min_traffic_shift: Share
+    min_defect_rise: Share
+    max_silence_hours: Positive
+    max_annotation_age_days: Count
 
 
 class AlertSettings(Section):
@@ -135,16 +147,23 @@ class AlertSettings(Section):
 
 class GateSettings(Section):
     min_transcripts: Count
-    significance: Annotated[float, Field(gt=0, lt=0.5)]
+    significance: Significance
     max_broken_share: Share
+    must_keep: str | None
 
 
 class RolloutSettings(Section):
-    mode: Literal["direct", "shadow"]
+    mode: Literal["staged", "direct", "shadow"]
+    approval: bool
+    significance: Significance
+    shadow_requests: Annotated[int, Field(gt=0, le=MAX_SHADOW_REQUESTS)]
+    canary_share: Annotated[float, Field(gt=0, le=0.5)] | None
+    canary_days: Positive
+    annotation_days: Annotated[float, Field(ge=0)]
 
 
 class ServingSettings(Section):
-    holdout: Annotated[float, Field(ge=0, lt=1)]
+    holdout: Annotated[float, Field(ge=0, lt=1)] | None
     deadline_ms: Positive
     sync_seconds: Annotated[float, Field(ge=0.01, le=60)]
 
@@ -179,9 +198,8 @@ class Settings(Section):
 
 
 def load_settings(path: Path = DEFAULTS) -> Settings:
-    # The shipped annotations belong to the shipped sample, and to no other logs.
-    merged = _read(DEFAULTS) | {"annotations": {"path": None}}
-    for name, given in _read(path).items():
+    merged = _read(DEFAULTS)
+    for name, given in [*BEYOND_THE_SAMPLE.items(), *_read(path).items()]:
         both_sections = isinstance(given, dict) and isinstance(merged.get(name), dict)
         merged[name] = merged[name] | given if both_sections else given
     try:

@@ -1,8 +1,11 @@
 """sayagain learn."""
 
+import fcntl
 import os
 import subprocess
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from sayagain.errors import UserError
@@ -10,21 +13,48 @@ from sayagain.logs.annotations import read_annotations
 from sayagain.logs.catalog import read_catalog
 from sayagain.logs.sources import find_sources
 from sayagain.reports.findings import Run
-from sayagain.workspace.create import prepare_workspace
+from sayagain.workspace import Workspace
+from sayagain.workspace.create import check_folder, prepare_workspace
 
 
-def learn_from(logs: str, annotations: Path | None, catalog: Path | None, folder: Path) -> None:
+def learn_from(
+    logs: str | None, annotations: Path | None, catalog: Path | None, folder: Path, no_run: bool
+) -> None:
+    if logs is None:
+        existing = Workspace.open(folder)
+        logs = existing.locate(existing.settings.logs.path)
     # A mistyped path must not become the workspace's setting.
     read_annotations(annotations)
     read_catalog(catalog)
     if "://" not in logs:
         with find_sources(logs, [annotations, catalog]):
             pass
-    workspace = prepare_workspace(folder, logs, annotations, catalog)
-    command = [sys.executable, "-m", "dvc", "--wait-for-lock", "repro"]
-    if subprocess.run(command, cwd=workspace.root, env=own_environment()).returncode:
+    check_folder(workspace := Workspace(folder.resolve()), logs, annotations, catalog)
+    with _only_run(workspace) as lock:
+        workspace = prepare_workspace(folder, logs, annotations, catalog)
+        if no_run:
+            return
+        command = [sys.executable, "-m", "dvc", "--wait-for-lock", "repro"]
+        # DVC holds the lock too, in case it outlives this process.
+        done = subprocess.run(command, cwd=workspace.root, env=own_environment(), pass_fds=[lock])
+    if done.returncode:
         raise UserError("the run stopped at the error above. Run the same command to resume.")
     print(f"\n{Run.load(workspace).summary(workspace)}")
+
+
+@contextmanager
+def _only_run(workspace: Workspace) -> Iterator[int]:
+    """The lock is on the folder itself, so it leaves nothing behind, even after a kill."""
+    workspace.root.mkdir(parents=True, exist_ok=True)
+    lock = os.open(workspace.root, os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise UserError(f"another run is under way in {workspace.root}. Wait for it.") from None
+        yield lock
+    finally:
+        os.close(lock)
 
 
 def own_environment() -> dict[str, str]:

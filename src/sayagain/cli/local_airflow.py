@@ -31,16 +31,22 @@ def run_airflow(folder: Path, port: int) -> None:
     # It holds the password and the key that signs tokens.
     workspace.airflow_home.mkdir(mode=0o700, parents=True, exist_ok=True)
     log_path = workspace.airflow_home / "airflow.log"
+    (plugins := workspace.airflow_home / "pages").mkdir(exist_ok=True)
+    (plugins / "reports.py").write_text("from sayagain.cli.airflow_pages import Reports\n")
     for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(stop, signal.default_int_handler)
 
     with log_path.open("w") as log, suppress(KeyboardInterrupt):
 
         def start(*arguments: str) -> subprocess.Popen[bytes]:
+            # Every task would otherwise spend seconds on importing the web server.
+            pages = (
+                {"AIRFLOW__CORE__PLUGINS_FOLDER": str(plugins)} if "api-server" in arguments else {}
+            )
             return subprocess.Popen(
                 [sys.executable, "-m", "airflow", *arguments],
                 cwd=workspace.airflow_home,
-                env=_environment(workspace, port),
+                env=_environment(workspace, port) | pages,
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
@@ -63,6 +69,7 @@ def _environment(workspace: Workspace, port: int) -> dict[str, str]:
     inherited = {k: v for k, v in own_environment().items() if not k.startswith("AIRFLOW_")}
     return inherited | {
         "SAYAGAIN_WORKSPACE": str(workspace.root),
+        "SAYAGAIN_REPORTS_URL": f"{address}/reports",
         "AIRFLOW_HOME": str(workspace.airflow_home),
         "AIRFLOW__API__HOST": HOST,
         "AIRFLOW__API__PORT": str(port),
@@ -70,7 +77,8 @@ def _environment(workspace: Workspace, port: int) -> dict[str, str]:
         "AIRFLOW__CORE__EXECUTION_API_SERVER_URL": f"{address}/execution/",
         "AIRFLOW__CORE__DAGS_FOLDER": str(workspace.dags),
         "AIRFLOW__CORE__LOAD_EXAMPLES": "false",
-        "AIRFLOW__CORE__PARALLELISM": "2",
+        # Two for learning, two for monitoring, and a rollback must not have to queue.
+        "AIRFLOW__CORE__PARALLELISM": "6",
     }
 
 

@@ -6,6 +6,8 @@ from typing import Annotated
 
 import typer
 
+from sayagain.cli import operations
+from sayagain.cli.options import AsJson, Folder
 from sayagain.errors import exit_on_user_error, require_extra
 
 app = typer.Typer(
@@ -15,29 +17,32 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.add_typer(operations.app)
 
 Logs = Annotated[
     str, typer.Argument(metavar="LOGS", help="A log file, a folder of them, or a URL.")
 ]
-Folder = Annotated[Path, typer.Option("--workspace", metavar="DIR", help="The workspace.")]
 Out = Annotated[
     Path, typer.Option(metavar="FILE", help="A .csv, .jsonl or .parquet file to write.")
 ]
-AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 
 
 @app.command()
 def learn(
-    logs: Logs,
+    logs: Annotated[
+        str | None,
+        typer.Argument(metavar="LOGS", help="A log file, a folder of them, or a URL. Remembered."),
+    ] = None,
     annotations: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="A CSV of judged turns. Remembered for these logs."),
+        typer.Option(metavar="FILE", help="A sheet of judged turns, added to those remembered."),
     ] = None,
     catalog: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="Real names of things, as CSV or .txt. Remembered."),
     ] = None,
     workspace: Folder = Path(),
+    no_run: Annotated[bool, typer.Option("--no-run", help="Only update the workspace.")] = False,
 ) -> None:
     """Create or update a workspace, and run the pipeline on the logs."""
     require_extra(
@@ -45,7 +50,7 @@ def learn(
     )
     from sayagain.cli.learning import learn_from
 
-    learn_from(logs, annotations, catalog, workspace)
+    learn_from(logs, annotations, catalog, workspace, no_run)
 
 
 @app.command()
@@ -90,22 +95,6 @@ def serve(
 
 
 @app.command()
-def status(workspace: Folder = Path(), as_json: AsJson = False) -> None:
-    """Show the releases, the latest verdict and the open alerts."""
-    from sayagain.cli.releases import show_status
-
-    show_status(workspace, as_json)
-
-
-@app.command()
-def rollback(workspace: Folder = Path()) -> None:
-    """Withdraw the live release, and return to the one before it."""
-    from sayagain.cli.releases import roll_back
-
-    roll_back(workspace)
-
-
-@app.command()
 def simulate(
     out: Annotated[Path, typer.Option(metavar="DIR", help="A new folder.")] = Path("simulated"),
     turns: Annotated[int, typer.Option(min=1)] = 8000,
@@ -125,7 +114,7 @@ def simulate(
 def airflow(
     workspace: Folder = Path(), port: Annotated[int, typer.Option(min=1, max=65535)] = 8080
 ) -> None:
-    """Run a local Airflow with the workspace's DAG, on loopback. Ctrl-C stops it."""
+    """Run a local Airflow with the workspace's DAGs, on loopback. Ctrl-C stops it."""
     require_extra("airflow", "airflow", "dvc", "psutil")
     from sayagain.cli.local_airflow import run_airflow
 

@@ -1,46 +1,101 @@
-"""sayagain status and sayagain rollback."""
+"""sayagain status, rollback, promote and audit."""
 
 import json
 from dataclasses import asdict
+from datetime import datetime
 from pathlib import Path
 
-from sayagain.release.rollout import rollback
+from sayagain.errors import UserError
+from sayagain.release.overrides import block_rule, latest_to_serve, promote, rollback
 from sayagain.store.alerts import open_alerts
-from sayagain.store.database import in_utc, transaction
-from sayagain.store.releases import all_releases, live_release
+from sayagain.store.audit import audit_log
+from sayagain.store.database import opened, transaction
+from sayagain.store.decisions import served_rules
+from sayagain.store.releases import all_releases, release_in
+from sayagain.store.rules import blocked_rules
 from sayagain.workspace import Workspace
 
-MAX_SHOWN = 10
+MAX_SHOWN, MAX_RULES = 10, 50
+
+
+def print_json(content: object) -> None:
+    print(json.dumps(content, default=datetime.isoformat))
 
 
 def show_status(folder: Path, as_json: bool) -> None:
     workspace = Workspace.open(folder)
     with transaction(workspace.database) as db:
-        live, releases, alerts = live_release(db), all_releases(db), open_alerts(db).values()
+        live, latest = release_in(db, "live"), latest_to_serve(db)
+        releases, alerts, blocked = all_releases(db), open_alerts(db), sorted(blocked_rules(db))
     verdict = json.loads(workspace.verdict.read_text()) if workspace.verdict.exists() else None
     if as_json:
         status = {
-            "live": live.id if live else None,
+            "live": live and live.id,
+            "latest_to_serve": latest and latest.id,
             "releases": list(map(asdict, releases)),
+            "blocked_rules": blocked,
             "verdict": verdict,
-            "alerts": list(map(asdict, alerts)),
+            "alerts": [asdict(alert) | {"title": alert.title} for alert in alerts],
         }
-        print(json.dumps(status, default=lambda moment: in_utc(moment).isoformat()))
+        print_json(status)
         return
 
-    print(f"Live: {live.id if live else 'none, so nothing is rewritten'}")
-    for release in releases[:MAX_SHOWN]:
-        since = f"{in_utc(release.changed_at):%Y-%m-%d %H:%M} UTC"
-        print(f"  {release.id}  {release.status:<12} since {since}")
+    print(f"Live: {live.id if live else 'none'}")
+    for place, release in enumerate(releases):
+        if place < MAX_SHOWN or release.status not in ("retired", "rolled_back"):
+            since = f"{release.changed_at:%Y-%m-%d %H:%M} UTC"
+            print(f"  {release.id}  {release.status:<12} since {since}")
+    if blocked:
+        print(f"Blocked rules: {', '.join(blocked)}")
     if verdict:
         print(f"Latest candidate: {verdict['candidate']}, {verdict['outcome']}")
         for check in verdict["checks"]:
             print(f"  {check['outcome']}  {check['name']}: {check['reason']}")
     for alert in alerts:
-        print(f"Alert: {alert.title}. {alert.body}")
+        print(f"Alert: {alert.title}. {alert.evidence}")
 
 
-def roll_back(folder: Path) -> None:
-    withdrawn, live = rollback(Workspace.open(folder))
-    now = f"Release {live.id} is live again." if live else "No release is live now."
-    print(f"Rolled back {withdrawn.id}. {now}")
+def show_rules(folder: Path, as_json: bool) -> None:
+    with opened(Workspace.open(folder).database) as database, database.shared() as db:
+        rules, blocked = served_rules(db, MAX_RULES), blocked_rules(db)
+    if as_json:
+        print_json([rule._asdict() | {"blocked": rule.rule in blocked} for rule in rules])
+        return
+    for rule, requests, original, served in rules:
+        # Quoted, so that no control character reaches the terminal.
+        print(f"{rule} {requests:>8,}  {original!r} -> {served!r}{'  blocked' * (rule in blocked)}")
+    if not rules:
+        print("No rewrite has been served yet.")
+
+
+def show_audit(folder: Path, as_json: bool) -> None:
+    with transaction(Workspace.open(folder).database) as db:
+        entries = audit_log(db)
+    if as_json:
+        print_json(list(map(asdict, entries)))
+        return
+    for e in entries:
+        print(f"{e.at:%Y-%m-%d %H:%M:%S} UTC  {e.subject}  {e.step:<12} {e.actor}: {e.reason}")
+
+
+def roll_back(folder: Path, release: str | None, rule: str | None, undo: bool, reason: str) -> None:
+    workspace = Workspace.open(folder)
+    if (rule and release) or (undo and not rule):
+        raise UserError("name either --release or --rule. Only a rule takes --undo.")
+    if "" in (rule, release):
+        raise UserError("the id is empty. sayagain status lists releases, and with --rules, rules.")
+    if rule:
+        found = block_rule(workspace, rule, not undo, reason)
+        print(f"Rule {found} {'may be served again' if undo else 'is blocked in every release'}.")
+        return
+    withdrawn, live = rollback(workspace, release, reason)
+    done = "Already rolled back:" if withdrawn.status == "rolled_back" else "Rolled back"
+    again = "is live again" if withdrawn.status == "live" else "stays live"
+    print(
+        f"{done} {withdrawn.id}. {f'Release {live.id} {again}' if live else 'No release is live'}."
+    )
+
+
+def promote_release(folder: Path, release: str, reason: str) -> None:
+    is_new = promote(Workspace.open(folder), release, reason)
+    print(f"Release {release} is {'now' if is_new else 'already'} live.")

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -55,10 +56,14 @@ def rewrite_logs(logs: str, out: Path, folder: Path) -> None:
     from sayagain.rewriting.nlu import connect_nlu
     from sayagain.rewriting.personal import habits_of
     from sayagain.rewriting.requests import AS_REQUESTS, to_request
+    from sayagain.store.database import opened
+    from sayagain.store.rules import blocked_rules
 
     workspace, result = Workspace.open(folder), ResultFile(out, logs, list(REWRITE_COLUMNS))
     with _replay(logs, workspace) as (bundle, db), connect(personal=workspace.personal) as personal:
         rewriter = RewriteModel.load(bundle.rewriter, connect_nlu(workspace))
+        with opened(workspace.database) as database, database.shared() as state:
+            rewriter = replace(rewriter, blocked=blocked_rules(state))
 
         def rewrite_batch(rows: list[dict]) -> pd.DataFrame:
             habits = habits_of(personal, {row["user_id"] for row in rows})
@@ -100,4 +105,4 @@ def _decisions(workspace: Workspace, ids: list[str]) -> pa.Table:
     from sayagain.store.decisions import as_table, find_decisions
 
     with opened(workspace.database) as database, database.shared() as db:
-        return as_table(decision for decision in find_decisions(db, ids) if decision.context)
+        return as_table(find_decisions(db, ids))

@@ -9,13 +9,10 @@ import duckdb
 import pandas as pd
 
 from sayagain.errors import UserError
+from sayagain.logs.spreadsheets import FORMULA, PLAIN_ID
 from sayagain.logs.tables import connect, gather, value
 
 FORMATS = {".csv": "CSV", ".jsonl": "JSON", ".parquet": "PARQUET"}
-# A spreadsheet would run such a cell as a formula. An apostrophe in front makes it text.
-_FORMULA = r"^[=+\-@\t\r]"
-# An id such as -Nabc can call nothing, and must stay as given to join with the log.
-_PLAIN_ID = r"[+\-@][\w.:\-]*"
 
 
 class ResultFile:
@@ -54,9 +51,9 @@ class ResultFile:
             return name
         if kind == "BOOLEAN":
             return f"{name}::INTEGER AS {name}"
-        is_formula = f"regexp_matches({name}, '{_FORMULA}')"
+        is_formula = f"regexp_matches({name}, '{FORMULA}')"
         if name == "turn_id":
-            is_formula += f" AND NOT regexp_full_match({name}, '{_PLAIN_ID}')"
+            is_formula += f" AND NOT regexp_full_match({name}, '{PLAIN_ID}')"
         return f"CASE WHEN {is_formula} THEN '''' || {name} ELSE {name} END AS {name}"
 
     def _is_an_earlier_result(self) -> bool:

@@ -1,6 +1,5 @@
 """What the guardrail counts under. The names are digests, and hold no words."""
 
-from sayagain.rewriting.rules import pair_digest
 from sayagain.store.folders import content_name
 from sayagain.text.normalise import request_key
 
@@ -17,8 +16,3 @@ def context_of(text: str, owner: str | None = None) -> str:
 
 def is_personal(context: str) -> bool:
     return context.startswith(_PERSONAL)
-
-
-def rule_of(original: str, rewrite: str) -> str:
-    """Also the name of the rewrite's arm."""
-    return pair_digest(request_key(original), request_key(rewrite))

@@ -4,9 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from sayagain.guardrail.arms import ORIGINAL, QUESTION, rule_of
+from sayagain.guardrail.arms import ORIGINAL, QUESTION
 from sayagain.guardrail.thompson import Action, Arm, Counts, actions
 from sayagain.rewriting.arbiter import Option
+from sayagain.rewriting.rules import rule_of
 
 # A less likely rewrite is not worth a question.
 MIN_WIN_TO_OFFER = 0.25

@@ -8,11 +8,12 @@ from typing import Any
 import pandas as pd
 from sqlalchemy import Row
 
-from sayagain.guardrail.arms import ORIGINAL, QUESTION, is_personal, rule_of
+from sayagain.guardrail.arms import ORIGINAL, QUESTION, is_personal
 from sayagain.guardrail.forgetting import MAX_VOTES, tally
 from sayagain.interpreter.model import Interpreter
 from sayagain.logs.ingest import ingest_posted
 from sayagain.logs.tables import connect, frame
+from sayagain.rewriting.rules import rule_of
 from sayagain.settings import Settings
 from sayagain.store import posted, votes
 from sayagain.store.database import Database, in_utc

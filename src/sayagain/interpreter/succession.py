@@ -1,13 +1,18 @@
 """Whether a retrained interpreter may replace the current one."""
 
+import json
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from sayagain.errors import UserError
 from sayagain.interpreter.model import Interpreter
+from sayagain.workspace import Workspace
 
 MIN_ANNOTATIONS = 30
+CHOICE = "choice.json"
 
 
 @dataclass(frozen=True)
@@ -17,6 +22,13 @@ class Comparison:
     annotations: int
     current: float
     retrained: float
+
+
+def current_interpreter(workspace: Workspace) -> Path:
+    """Its copy in state/, which no running stage deletes."""
+    if not (record := workspace.current_interpreter / CHOICE).exists():
+        raise UserError(f"nothing has been trained in {workspace.root} yet. Run sayagain learn.")
+    return workspace.current_interpreter / json.loads(record.read_text())["current"]
 
 
 def compare(current: Interpreter, retrained: Interpreter, turns: pd.DataFrame) -> Comparison | None:

@@ -10,6 +10,7 @@ from sayagain.errors import UserError
 from sayagain.logs.fields import FALSE_WORDS, MISSING_WORDS, TRUE_WORDS
 from sayagain.logs.sheets import column_name, read_sheet
 from sayagain.logs.sources import Source
+from sayagain.logs.spreadsheets import id_from_text
 from sayagain.schema import CAUSES
 
 SCHEMA = pa.schema(
@@ -23,19 +24,49 @@ SCHEMA = pa.schema(
     }
 )
 
-# The annotations that belong to a turn. `weight` is how many turns each stands for, up to a
-# constant factor. Hand-picked rows stand for none: they train, but never estimate.
+_ORIGIN = [("sheet", pa.int32()), ("overrules", pa.bool_())]
+
+# The annotations that belong to a turn. `weight` is how many turns each stands for. Hand-picked
+# rows stand for none: they train, but never estimate.
+#
+# A sheet is a sample of the turns between its first and its last, however many of its rows were
+# filled in. Where sheets overlap, they share those turns in proportion to their density.
 MATCHED = """
-    SELECT turn_id, session_id, fold, defect, cause, transcript,
-           CASE WHEN hand_picked THEN 0 ELSE 1 / coalesce(sampling_probability, 1) END AS weight
-    FROM given_annotations JOIN turns USING (turn_id)
+    WITH timed AS (SELECT turn_id, coalesce(timestamp, '-infinity') AS moment FROM turns),
+    drawn AS (
+        SELECT turn_id, sheet, moment, defect, 1 / coalesce(sampling_probability, 1) AS inverse
+        FROM given_annotations JOIN timed USING (turn_id) WHERE NOT hand_picked
+    ), sheets AS (
+        SELECT sheet, min(moment) AS opens, max(moment) AS closes, count(defect) AS filled,
+               avg(inverse) FILTER (defect IS NOT NULL) AS mean_inverse
+        FROM drawn GROUP BY sheet
+    ), densities AS (
+        SELECT opens, closes, filled / count(*) AS density
+        FROM sheets JOIN timed ON moment BETWEEN opens AND closes
+        GROUP BY sheet, opens, closes, filled
+    ), weights AS (
+        SELECT turn_id, round(any_value(inverse / mean_inverse) / sum(density), 4) AS weight
+        FROM drawn JOIN sheets USING (sheet)
+        JOIN densities ON moment BETWEEN densities.opens AND densities.closes GROUP BY turn_id)
+    SELECT turn_id, session_id, fold, defect, cause, transcript, coalesce(weight, 0) AS weight
+    FROM given_annotations JOIN turns USING (turn_id) LEFT JOIN weights USING (turn_id)
     WHERE defect IS NOT NULL ORDER BY turn_id"""
 
 
-def read_annotations(path: Path | None) -> pa.Table:
-    """One row a turn. `defect` is null in rows that nobody has filled in yet."""
-    if path is None:
-        return SCHEMA.empty_table()
+def read_annotations(*paths: Path | None) -> pa.Table:
+    """One row a turn, from the last sheet that judges it. `defect` is null where none does yet."""
+    found: dict[str, dict[str, Any]] = {}
+    for sheet, path in enumerate(filter(None, paths)):
+        for row in _read_one(path):
+            earlier = found.get(row["turn_id"], {}).get("defect")
+            if row["defect"] is not None or earlier is None:
+                overrules = earlier not in (None, row["defect"])
+                found[row["turn_id"]] = row | {"sheet": sheet, "overrules": overrules}
+    rows = [row for _, row in sorted(found.items())]
+    return pa.Table.from_pylist(rows, pa.schema([*SCHEMA, *_ORIGIN]))
+
+
+def _read_one(path: Path) -> list[dict[str, Any]]:
     source = Source(path, str(path))
     if not path.is_file():
         raise UserError(f"the annotations {path} do not exist. Name a CSV file.")
@@ -61,7 +92,7 @@ def read_annotations(path: Path | None) -> pa.Table:
             f"{path}, line {unstated[0]}: sampling_probability is empty, but other rows have one. "
             "Fill it in, or mark the row as hand_picked."
         )
-    return pa.Table.from_pylist([row for _, (_, row) in sorted(found.items())], SCHEMA)
+    return [row for _, row in found.values()]
 
 
 def _parse(cells: dict[str, str] | None) -> dict[str, Any]:
@@ -79,7 +110,7 @@ def _parse(cells: dict[str, str] | None) -> dict[str, Any]:
     if cause not in (*CAUSES, None):
         raise ValueError(f"cause must be empty or one of {', '.join(CAUSES)}.")
     return {
-        "turn_id": cells["turn_id"].strip(),
+        "turn_id": id_from_text(cells["turn_id"].strip()),
         "defect": _flag(stated, "defect"),
         "cause": cause,
         "transcript": cells.get("transcript", "").strip() or None,

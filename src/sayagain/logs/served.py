@@ -23,6 +23,7 @@ _ADDED = pa.schema(
         "decided_at": pa.timestamp("us"),
         "release": pa.string(),
         "mode": pa.string(),
+        "trial": pa.string(),
         "rule": pa.string(),
         "probability": pa.float64(),
     }

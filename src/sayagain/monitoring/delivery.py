@@ -1,45 +1,70 @@
-"""Sends each open alert to each destination once."""
+"""Sends each alert, and the notice that it is over, to each destination once."""
 
 import hashlib
 import os
 from collections import Counter
-from collections.abc import Sequence
 
 import apprise
+from filelock import FileLock
 
+from sayagain.alerts import Alert
 from sayagain.errors import UserError
-from sayagain.schema import Alert
-from sayagain.store.alerts import record_alerts, record_delivery, undelivered
+from sayagain.store.alerts import Incident, address_alerts, record_delivery, undelivered
 from sayagain.store.database import transaction
 from sayagain.workspace import Workspace
 
 
-def notify(workspace: Workspace, current: Sequence[Alert]) -> Counter[str]:
-    """Counts alerts as `new`, and deliveries as `sent` or `failed`. The next run retries those."""
-    with transaction(workspace.database) as db:
-        counts = Counter(new=record_alerts(db, current))
-    for name, destination in _destinations(workspace).items():
+def deliver(workspace: Workspace) -> Counter[str]:
+    """Counts notices as `sent` or `failed`. The next call tries those again."""
+    counts, known = Counter[str](), destinations(workspace)
+    with FileLock(workspace.locks / "delivery"):
         with transaction(workspace.database) as db:
-            waiting = undelivered(db, name)
-        for id, alert in waiting.items():
-            title, kind = f"sayagain: {alert.title}", apprise.NotifyType.WARNING
-            is_sent = destination.notify(title=title, body=alert.body, notify_type=kind)
-            counts["sent" if is_sent else "failed"] += 1
-            if is_sent:
+            address_alerts(db, known)
+            owed = {name: undelivered(db, name) for name in known}
+        for name, notices in owed.items():
+            for place, (incident, is_recovery) in enumerate(notices):
+                # The rest must wait, or a recovery could overtake its alert.
+                if not _send_notice(known[name], incident, is_recovery):
+                    counts["failed"] += len(notices) - place
+                    break
                 with transaction(workspace.database) as db:
-                    record_delivery(db, id, name)
+                    record_delivery(db, incident.id, name, is_recovery)
+                counts["sent"] += 1
     return counts
 
 
-def _destinations(workspace: Workspace) -> dict[str, apprise.Apprise]:
+def describe_delivery(counts: Counter[str]) -> str:
+    failed = f", {counts['failed']} FAILED and will be retried" if counts["failed"] else ""
+    return f"{counts['sent']} notices sent{failed}"
+
+
+def send(destination: apprise.Apprise, alert: Alert) -> bool:
+    return _notify(destination, alert.title, alert.body, apprise.NotifyType.WARNING)
+
+
+def destinations(workspace: Workspace) -> dict[str, apprise.Apprise]:
     """By a hash of the URL, because a URL often holds a token."""
     urls = [*workspace.settings.alerts.urls, *os.environ.get("SAYAGAIN_ALERT_URLS", "").split()]
-    destinations = {}
+    found = {}
     for number, url in enumerate(urls, 1):
         if not (destination := apprise.Apprise()).add(url):
             raise UserError(
                 f"alert URL {number} is not one that Apprise knows. "
                 "Check alerts.urls in params.yaml, and SAYAGAIN_ALERT_URLS."
             )
-        destinations[hashlib.sha256(url.encode()).hexdigest()] = destination
-    return destinations
+        found[hashlib.sha256(url.encode()).hexdigest()] = destination
+    return found
+
+
+def _send_notice(destination: apprise.Apprise, incident: Incident, is_recovery: bool) -> bool:
+    if not is_recovery:
+        return send(destination, incident.alert)
+    title = f"Recovered. {incident.alert.title}"
+    body = f"The check that raised this on {incident.raised_at:%Y-%m-%d %H:%M} UTC passes again."
+    return _notify(destination, title, body, apprise.NotifyType.SUCCESS)
+
+
+def _notify(destination: apprise.Apprise, title: str, body: str, kind: apprise.NotifyType) -> bool:
+    # Named as text, it is escaped for the destinations that take markup.
+    text = apprise.NotifyFormat.TEXT
+    return bool(destination.notify(body, f"sayagain: {title}", kind, body_format=text))

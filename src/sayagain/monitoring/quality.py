@@ -1,5 +1,6 @@
 """The interpreter against the annotated sample."""
 
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,8 @@ from evidently import BinaryClassification, DataDefinition, Dataset, Report
 from evidently.presets import ClassificationPreset
 from sklearn.metrics import f1_score, roc_auc_score
 
-from sayagain.schema import Alert
+from sayagain.alerts import Alert
+from sayagain.logs.tables import Connection, value
 from sayagain.settings import MonitoringSettings
 
 # Annotations that may measure: randomly drawn, and unseen by the model that labelled their turn.
@@ -18,6 +20,7 @@ SAMPLE = """
            defect_probability, weight
     FROM annotations JOIN labels USING (turn_id) WHERE weight > 0 AND held_out ORDER BY turn_id"""
 MIN_OF_EACH_KIND = 5
+MIN_FRESH = 20
 
 
 def measure_quality(
@@ -51,9 +54,27 @@ def measure_quality(
 def quality_alerts(quality: dict[str, Any], settings: MonitoringSettings) -> list[Alert]:
     if quality["healthy"] is not False:
         return []
-    body = (
+    evidence = (
         f"Its AUC is {quality['auc']:.3f} on {quality['annotations']:,} held-out annotations, "
-        f"below the minimum of {settings.min_auc}. Nothing will be released meanwhile. Check that "
-        "the annotations belong to these logs, and see reports/monitoring/interpreter.html."
+        f"below the minimum of {settings.min_auc}. Nothing is released meanwhile."
     )
-    return [Alert("interpreter", "The interpreter disagrees with the annotations", body)]
+    step = "Check that the annotations belong to these logs."
+    return [Alert("interpreter:auc", "interpreter", "all annotations", evidence, step)]
+
+
+def stale_alerts(db: Connection, last_day: date, settings: MonitoringSettings) -> list[Alert]:
+    """A handful of new annotations does not make the sample fresh."""
+    fresh_since = value(
+        db,
+        f"""SELECT min(day) FROM (
+                SELECT timestamp::DATE AS day FROM annotations JOIN turns USING (turn_id)
+                WHERE weight > 0 AND timestamp IS NOT NULL ORDER BY 1 DESC LIMIT {MIN_FRESH})""",
+    )
+    if fresh_since is None or (last_day - fresh_since).days <= settings.max_annotation_age_days:
+        return []
+    evidence = (
+        f"The logs reach {last_day}, and fewer than {MIN_FRESH} randomly drawn annotations are of "
+        f"turns after {fresh_since}. A fault in the interpreter would go unseen."
+    )
+    step = "Run sayagain sample, have the sheet filled in, and give it to sayagain learn."
+    return [Alert("annotations", "annotations", "all traffic", evidence, step)]

@@ -6,62 +6,90 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sayagain.schema import Check
+from sayagain.schema import SLICES, Check, Outcome
 from sayagain.settings import GateSettings
 
+MIN_LATER_TRANSCRIPTS, MIN_LATER_RIGHT = 25, 15
 
-def check_interpreter(quality: dict[str, Any]) -> Check:
-    """`quality` is what the monitor measured."""
+
+def check_interpreter(quality: dict[str, Any], is_worse: bool) -> Check:
+    """`quality` is what the monitor measured, and `is_worse` whether it saw a recent decline."""
     name = "The interpreter is healthy"
     if quality["healthy"] is None:
         reason = f"{quality['annotations']:,} randomly drawn annotations are too few to measure it"
         return Check(name, "hold", reason)
     reason = f"AUC {quality['auc']:.3f} on {quality['annotations']:,} held-out annotations"
+    if quality["healthy"] and is_worse:
+        return Check(name, "fail", f"{reason}, but it does worse on the latest")
     return Check(name, "pass" if quality["healthy"] else "fail", reason)
 
 
 def check_rewriter(
-    trials: pd.DataFrame, live_trials: pd.DataFrame | None, settings: GateSettings
+    trials: pd.DataFrame, live_gains: pd.Series | None, settings: GateSettings
 ) -> list[Check]:
-    helps = "Its rewrites help"
-    if len(trials) < settings.min_transcripts:
+    """`live_gains` are by case, for every later trial. With None, the baseline is no rewriting."""
+    helps, anytime, later = "Its rewrites help", trials[~trials.is_later], trials[trials.is_later]
+    if len(anytime) < settings.min_transcripts:
         reason = (
-            f"{len(trials):,} randomly drawn annotations have a transcript, "
+            f"{len(anytime):,} randomly drawn annotations have a transcript, "
             f"and it takes {settings.min_transcripts:,} to tell"
         )
         return [Check(helps, "hold", reason)]
+    reason = f"{_tally(anytime.gain, 'won', 'lost')} on {len(anytime):,} held-out transcripts"
+    direction = _direction(anytime.gain, anytime.weight, settings.significance)
+    outcomes: dict[int, Outcome] = {1: "pass", 0: "hold", -1: "fail"}
+    doubt = "" if direction else ", which shows no benefit"
+    checks = [Check(helps, outcomes[direction], reason + doubt)]
 
-    wins, losses = (trials.gain > 0).sum(), (trials.gain < 0).sum()
-    reason = f"{wins:,} won and {losses:,} lost on {len(trials):,} held-out transcripts"
-    match _direction(trials.gain, trials.weight, settings.significance):
-        case 1:
-            checks = [Check(helps, "pass", reason)]
-        case -1:
-            checks = [Check(helps, "fail", reason)]
-        case _:
-            checks = [Check(helps, "hold", f"{reason}, which shows no benefit")]
-    checks.append(_check_breakage(trials[trials.was_right], settings))
-    if live_trials is not None:
-        checks.append(_check_against_live(trials, live_trials, settings))
-    return checks
+    if len(later) < MIN_LATER_TRANSCRIPTS:
+        reason = f"only {len(later):,} transcripts are later than the rest"
+        return [*checks, Check("It holds up on later turns", "hold", reason)]
+    change = later.gain - (0 if live_gains is None else later.case.map(live_gains))
+    later = later.assign(change=change)
+    return [
+        *checks,
+        _check_against_live(later, live_gains is not None, settings),
+        _check_breakage(later[later.was_right], settings),
+        _check_slices(later, settings),
+    ]
+
+
+def _check_against_live(later: pd.DataFrame, has_live: bool, settings: GateSettings) -> Check:
+    """These few turns need only point the right way. The canary must prove it."""
+    name = f"It beats {'the live release' if has_live else 'no rewriting'} on later turns"
+    reason = f"{_tally(later.change, 'better', 'worse')} of {len(later):,} later turns"
+    if _direction(later.change, later.weight, settings.significance) < 0:
+        return Check(name, "fail", reason)
+    # Otherwise a change of settings, which no transcript notices, could never be released.
+    is_level = has_live and not later.change.any()
+    return Check(name, "pass" if later.change @ later.weight > 0 or is_level else "hold", reason)
 
 
 def _check_breakage(right: pd.DataFrame, settings: GateSettings) -> Check:
     name, limit = "It breaks few working requests", settings.max_broken_share
-    # With fewer than this, not even one broken request would be within the limit.
-    if len(right) < min(1 / max(limit, 1e-9), settings.min_transcripts):
-        return Check(name, "hold", f"only {len(right):,} transcribed requests were heard correctly")
+    if len(right) < MIN_LATER_RIGHT:
+        return Check(name, "hold", f"only {len(right):,} later requests were heard correctly")
     share = np.average(right.gain < 0, weights=right.weight)
-    reason = f"{share:.1%} of {len(right):,} correctly heard requests, where {limit:.1%} is allowed"
-    return Check(name, "pass" if share <= limit else "fail", reason)
+    reason = f"{share:.1%} of {len(right):,} correctly heard later requests; {limit:.1%} is allowed"
+    if share <= limit:
+        return Check(name, "pass", reason)
+    # One broken request among a few dozen shows nothing either way.
+    return Check(name, "fail" if (right.gain < 0).sum() > 1 else "hold", reason)
 
 
-def _check_against_live(trials: pd.DataFrame, live: pd.DataFrame, settings: GateSettings) -> Check:
-    both = trials.merge(live[["case", "gain"]], on="case", suffixes=("", "_live"))
-    change = both.gain - both.gain_live
-    is_worse = _direction(change, both.weight, settings.significance) < 0
-    reason = f"better on {(change > 0).sum():,} turns and worse on {(change < 0).sum():,}"
-    return Check("It is no worse than the live release", "fail" if is_worse else "pass", reason)
+def _check_slices(later: pd.DataFrame, settings: GateSettings) -> Check:
+    slices = {f"{name} {value}": part for name in SLICES for value, part in later.groupby(name)}
+    harmed = [
+        f"{name}: {_tally(part.change, 'better', 'worse')}"
+        for name, part in slices.items()
+        if _direction(part.change, part.weight, settings.significance) < 0
+    ]
+    reason = "; ".join(harmed) or f"none of {len(slices)} did clearly worse on later turns"
+    return Check("It harms no slice", "fail" if harmed else "pass", reason)
+
+
+def _tally(gains: pd.Series, up: str, down: str) -> str:
+    return f"{(gains > 0).sum():,} {up} and {(gains < 0).sum():,} {down}"
 
 
 def _direction(gains: pd.Series, weights: pd.Series, significance: float) -> int:

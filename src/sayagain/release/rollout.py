@@ -1,91 +1,160 @@
-"""Deploying and rolling back. Each can be repeated, or killed, without harm."""
+"""Moves a release from shadow to canary to live, and withdraws one that does harm."""
 
-import hashlib
+from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from typing import Literal
 
+from sqlalchemy import Connection as Transaction
+
+from sayagain.alerts import Alert
 from sayagain.bundle import Bundle
-from sayagain.errors import UserError
-from sayagain.logs.tables import arrow_batches, connect
-from sayagain.schema import Verdict
-from sayagain.store import releases
-from sayagain.store.database import opened, transaction
-from sayagain.store.folders import copy_whole
-from sayagain.store.habits import publish_habits
-from sayagain.store.releases import Release, Status
+from sayagain.logs.tables import Connection, value
+from sayagain.monitoring.current import current_traffic, label_sessions
+from sayagain.monitoring.rates import SPEAKER, group_of
+from sayagain.release.comparison import Comparison, compare
+from sayagain.release.deployment import start_next_trial
+from sayagain.release.overrides import withdraw
+from sayagain.settings import RolloutSettings
+from sayagain.store.alerts import open_alerts, raise_alert
+from sayagain.store.audit import audit_log, log_step
+from sayagain.store.database import transaction
+from sayagain.store.decisions import shadow_counts
+from sayagain.store.releases import Release, find_release, make_live, move, release_in
 from sayagain.workspace import Workspace
 
-_PERSONAL_INDEXES = """
-    SELECT user_id, to_json(list(json_array(key, text, affinity, anticipation, fixes) ORDER BY key))
-        AS habits
-    FROM personal GROUP BY user_id"""
+MAX_FAILED_SHARE = 0.02
+MAX_TURNS_A_GROUP = 100_000
+
+_STANDING = {"shadow": "in shadow", "canary": "the canary"}
+# The turns that a release served, and those that it is compared with.
+_GROUPS = {
+    "canary": [
+        "trial = '{id}' AND mode = 'live' AND release = '{id}'",
+        "trial = '{id}' AND mode = 'live' AND release IS DISTINCT FROM '{id}'",
+    ],
+    "live": ["release = '{id}' AND mode = 'live'", "release = '{id}' AND mode = 'holdout'"],
+}
 
 
 @dataclass(frozen=True)
-class Deployment:
-    candidate: str
-    status: Status | None
-    """None if the candidate is not a release."""
-    live: str | None
+class Step:
+    release: Release
+    to: Literal["canary", "approval", "live", "retired", "rolled_back"] | None
+    reason: str
 
     def describe(self) -> str:
-        if self.status == "live":
-            return f"release {self.candidate} is live"
-        fate = {
-            None: "was not released",
-            "shadow": "is in shadow",
-            "retired": "was released before, and is retired",
-            "rolled_back": "was rolled back, and stays so",
-        }[self.status]
-        live = f"release {self.live} stays live" if self.live else "no release is live"
-        return f"candidate {self.candidate} {fate}; {live}"
+        status = self.release.status
+        action = {
+            None: "stays " + _STANDING.get(status, status.replace("_", " ")),
+            "canary": f"becomes the canary, for {self.release.canary_share:.0%} of users",
+            "approval": "has won, and waits for approval",
+            "live": "goes live",
+            "retired": "is retired",
+            "rolled_back": "is rolled back",
+        }[self.to]
+        return f"Release {self.release.id} {action}: {self.reason}."
 
 
-def deploy(workspace: Workspace, bundle: Bundle, verdict: Verdict) -> Deployment:
-    if verdict.candidate != bundle.id:
-        raise UserError("the verdict is on another candidate. Run dvc repro to judge this one.")
-    passed = verdict.outcome == "pass"
-    if passed:
-        if not (stored := workspace.releases / bundle.id).exists():
-            copy_whole(bundle.folder, stored)
-        Bundle.open(stored)
+def plan_steps(workspace: Workspace) -> Iterator[Step]:
+    """It changes nothing."""
+    settings = workspace.settings.rollout
     with transaction(workspace.database) as db:
-        if passed and releases.find_release(db, bundle.id) is None:
-            releases.add_in_shadow(db, bundle.id)
-        release = releases.find_release(db, bundle.id)
-        is_waiting = release is not None and release.status in ("shadow", "retired")
-        if passed and is_waiting and workspace.settings.rollout.mode == "direct":
-            releases.make_live(db, bundle.id)
-        release, live = releases.find_release(db, bundle.id), releases.live_release(db)
-    return Deployment(bundle.id, release.status if release else None, live.id if live else None)
+        live, canary, shadow = (release_in(db, status) for status in ("live", "canary", "shadow"))
+        seen = shadow_counts(db, shadow.id) if shadow else None
+        doubts = [alert for alert in open_alerts(db) if alert.kind in ("logging", "interpreter")]
+    if live or canary:
+        with current_traffic(workspace) as db:
+            if live:
+                found = _compare(db, workspace, live)
+                reason = f"beside its holdout, {found.reason}"
+                yield Step(live, "rolled_back" if found.finding == "worse" else None, reason)
+            if canary:
+                found, age = _compare(db, workspace, canary), datetime.now(UTC) - canary.changed_at
+                yield judge_canary(canary, found, age, bool(doubts), settings)
+    if shadow and seen:
+        yield judge_shadow(shadow, *seen, settings)
 
 
-def publish_personal_indexes(workspace: Workspace) -> None:
-    """They go to the database, from which a user can be erased, and to no bundle."""
-    with workspace.personal.open("rb") as file:
-        version = hashlib.file_digest(file, "sha256").hexdigest()
-    with connect(personal=workspace.personal) as db, opened(workspace.database) as database:
-        batches = arrow_batches(db, _PERSONAL_INDEXES, size=1000)
-        publish_habits(database, version, (batch.to_pylist() for batch in batches))
+def judge_shadow(
+    release: Release, requests: int, failed: int, rewritten: int, settings: RolloutSettings
+) -> Step:
+    if requests < settings.shadow_requests:
+        return Step(
+            release, None, f"it has seen {requests:,} of {settings.shadow_requests:,} requests"
+        )
+    reason = f"of {requests:,} requests it would rewrite {rewritten:,}, and failed on {failed:,}"
+    if failed > MAX_FAILED_SHARE * requests:
+        return Step(release, "rolled_back", reason)
+    return Step(release, None if settings.mode == "shadow" else "canary", reason)
 
 
-def rollback(workspace: Workspace) -> tuple[Release, Release | None]:
-    """Returns the release that was withdrawn, and the one that is live in its place."""
+def judge_canary(
+    release: Release,
+    found: Comparison,
+    age: timedelta,
+    is_in_doubt: bool,
+    settings: RolloutSettings,
+) -> Step:
+    """`is_in_doubt`: whether an open alert speaks against the interpreter's word."""
+    days, reason = age / timedelta(days=1), found.reason
+    if found.finding == "worse":
+        return Step(release, "rolled_back", reason)
+    if found.finding == "better":
+        # A release that hides its defects looks best before any annotation is in.
+        has_waited = days >= min(settings.annotation_days, settings.canary_days)
+        if found.is_annotated or (has_waited and not is_in_doubt):
+            return Step(release, "approval" if settings.approval else "live", reason)
+        reason += ". It looks better, and waits for annotations from sayagain sample"
+    if days >= settings.canary_days:
+        return Step(
+            release, "retired", f"it has not won in {settings.canary_days:g} days: {reason}"
+        )
+    return Step(release, None, reason)
+
+
+def take_step(workspace: Workspace, step: Step) -> Step:
+    """Returns what came of it. A release that has moved since the plan is left alone."""
+    id = step.release.id
+    if step.to in ("canary", "live"):
+        Bundle.open(workspace.releases / id)
     with transaction(workspace.database) as db:
-        live = releases.live_release(db)
-        if live is None:
-            raise UserError("no release is live, so there is nothing to roll back.")
-        earlier, passed_over = releases.find_release(db, live.replaced), {live.id}
-        while earlier and not (earlier.status == "retired" and _is_whole(workspace, earlier)):
-            passed_over.add(earlier.id)
-            before = None if earlier.replaced in passed_over else earlier.replaced
-            earlier = releases.find_release(db, before)
-        releases.roll_back(db, live, earlier)
-    return live, earlier
+        now = find_release(db, id)
+        if now and now.status != step.release.status:
+            return Step(now, None, "another command got there first")
+        match step.to:
+            case "live":
+                make_live(db, id, step.reason)
+            case "canary" | "retired":
+                move(db, id, step.to, step.reason)
+            case "approval":
+                _ask_for_approval(db, step)
+            case "rolled_back":
+                withdraw(db, workspace, step.release, step.reason)
+                advice = "Find what it broke: sayagain status --rules lists what was served."
+                raise_alert(db, Alert(id, "assistant", f"release {id}", step.describe(), advice))
+        start_next_trial(db)
+    return step
 
 
-def _is_whole(workspace: Workspace, release: Release) -> bool:
-    try:
-        Bundle.open(workspace.releases / release.id)
-    except UserError:
-        return False
-    return True
+def _ask_for_approval(db: Transaction, step: Step) -> None:
+    id = step.release.id
+    if "won" not in (entry.step for entry in audit_log(db, id)):
+        log_step(db, id, "won", step.reason)
+        advice = f"Answer in the DAG sayagain_rollout, or run sayagain promote {id}."
+        raise_alert(db, Alert(id, "approval", f"release {id}", step.describe(), advice))
+
+
+def _compare(db: Connection, workspace: Workspace, release: Release) -> Comparison:
+    """The release's own interpreter judges both groups, so the measure never changes midway."""
+    groups = [group.format(id=release.id) for group in _GROUPS[release.status]]
+    sampled, sessions = [], []
+    for group in groups:
+        share = MAX_TURNS_A_GROUP / max(value(db, f"SELECT count(*) FROM turns WHERE {group}"), 1)
+        sampled.append(f"md5_number_lower({SPEAKER}) % 1000000 < {1e6 * share}")
+        sessions.append(f"""SELECT session_id FROM turns WHERE {group}
+                            AND ({sampled[-1]} OR turn_id IN (SELECT turn_id FROM annotations))""")
+    interpreter = Bundle.open(workspace.releases / release.id).interpreter
+    label_sessions(db, workspace, interpreter, " UNION ".join(sessions))
+    treated, control = (group_of(db, *group) for group in zip(groups, sampled, strict=True))
+    return compare(treated, control, workspace.settings.rollout.significance)

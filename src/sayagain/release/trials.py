@@ -1,4 +1,8 @@
-"""What a rewriter does to turns whose transcript is known. Trials hold no words."""
+"""What a rewriter does to turns whose transcript is known. Trials hold no words.
+
+Each turn is tried on a rewriter that was built without its fold. The latest turns are also tried,
+as `is_later`, on one that was built from the turns before them.
+"""
 
 from collections.abc import Callable, Iterable
 
@@ -10,31 +14,43 @@ from sayagain.rewriting.meanings import Row, errors_saved
 from sayagain.rewriting.model import RewriteModel
 from sayagain.rewriting.nlu import Understands
 from sayagain.rewriting.requests import to_request
-from sayagain.schema import Decision
+from sayagain.schema import SLICES, Decision
 from sayagain.store.folders import content_name
 from sayagain.text.distance import word_errors
 
-COLUMNS = {"case": "string", "weight": float, "was_right": bool, "gain": int}
+COLUMNS = {
+    "case": "string",
+    "weight": float,
+    "was_right": bool,
+    "gain": int,
+    "is_later": bool,
+    **dict.fromkeys(SLICES, "string"),
+}
 
 
-def run_trials(rows: Iterable[Row], decide: Callable[[Row], Decision]) -> pd.DataFrame:
+def run_trials(
+    rows: Iterable[Row], decide: Callable[[Row], Decision], is_later: bool
+) -> pd.DataFrame:
     """Nothing behind `decide` may have seen the row."""
     trials = []
     for row in (row for row in rows if row["weight"] > 0 and not row["is_open"]):
         gain = np.sign(errors_saved(row, decide(row).text))
         was_right = word_errors(row["text"], row["meant"]) == 0
-        trials.append((_case(row), row["weight"], was_right, gain))
+        slices = (row[name] for name in SLICES)
+        trials.append((_case(row), row["weight"], was_right, gain, is_later, *slices))
     return pd.DataFrame(trials, columns=list(COLUMNS)).astype(COLUMNS)
 
 
-def trials_of(release: Bundle, rows: list[Row], understands: Understands | None) -> pd.DataFrame:
-    """A release on today's transcripts. For those that it learned from, its own trials stand."""
-    stored = pd.read_parquet(release.trials)
-    tried = set(stored.case)
-    if not (fresh := [row for row in rows if _case(row) not in tried]):
-        return stored
-    rewriter = RewriteModel.load(release.rewriter, understands)
-    return pd.concat([stored, run_trials(fresh, lambda row: rewriter.decide(to_request(row, {})))])
+def gains_of(release: Bundle, rows: list[Row], understands: Understands | None) -> pd.Series:
+    """A release's gain on each case. For those that it learned from, its own trials stand."""
+    trials = pd.read_parquet(release.trials)
+    tried = set(trials.case)
+    if fresh := [row for row in rows if _case(row) not in tried]:
+        rewriter = RewriteModel.load(release.rewriter, understands)
+        now = run_trials(fresh, lambda row: rewriter.decide(to_request(row, {})), is_later=True)
+        trials = pd.concat([trials, now])
+    # Its later trials stand last, and are the ones that compare with a candidate's.
+    return trials.groupby("case").gain.last()
 
 
 def _case(row: Row) -> str:

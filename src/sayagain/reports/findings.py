@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Self
 
-from sayagain.release.rollout import Deployment
-from sayagain.schema import Alert, Verdict
+from sayagain.alerts import Alert
+from sayagain.monitoring.recording import Inspection
+from sayagain.release.deployment import Deployment
+from sayagain.schema import Verdict
 from sayagain.workspace import Workspace
 
 STAGES = (
@@ -34,7 +36,7 @@ class Run:
     def load(cls, workspace: Workspace) -> Self:
         return cls(
             {stage: workspace.metrics(stage) for stage in STAGES},
-            [Alert(**alert) for alert in json.loads(workspace.alerts.read_text())],
+            Inspection.from_dict(json.loads(workspace.alerts.read_text())).alerts,
             Verdict.from_dict(json.loads(workspace.verdict.read_text())),
             Deployment(**json.loads(workspace.deployment.read_text())),
         )
@@ -45,7 +47,7 @@ class Run:
 
     def summary(self, workspace: Workspace) -> str:
         findings = (f"  {finding}" for finding in self.findings())
-        return "\n".join(["Findings", *findings, f"Report: {workspace.report}"])
+        return "\n".join(["Findings", *findings, f"Report: {workspace.link_to(workspace.report)}"])
 
     def _logs(self) -> Iterator[str]:
         ingest, validate = self.metrics["ingest"], self.metrics["validate"]
@@ -60,17 +62,22 @@ class Run:
             yield f"Files passed over, by their name's ending: {others:,}."
         if unmatched := validate["annotations"]["unmatched"]:
             yield f"Annotations that match no turn, and were not used: {unmatched:,}."
+        if overruled := validate["annotations"]["overruled"]:
+            yield f"Annotations that a later sheet contradicts, and replaces: {overruled:,}."
         if unheard := self.metrics["train_attributor"]["clips_not_heard"]:
             yield f"Audio clips of annotated turns that were not heard: {unheard:,}."
 
     def _defects(self) -> Iterator[str]:
         label, quality = self.metrics["label"], self.metrics["monitor"]["interpreter"]
-        measured = (
-            "too few annotations to check that"
-            if quality["healthy"] is None
-            else f"AUC {quality['auc']:.3f} on {quality['annotations']:,} held-out annotations"
-        )
-        yield f"About {label['defect_rate']:.1%} of turns failed ({measured})."
+        rate, gone = self.metrics["monitor"]["rate"], self.metrics["monitor"]["reduction"]
+        yield f"About {rate['value']:.1%} of turns failed ({_basis(rate)})."
+        if gone:
+            yield (
+                f"Release {gone['release']} removes {gone['value']:.1%} of the defects that its "
+                f"holdout has ({_basis(gone)})."
+            )
+        if quality["healthy"] is not None:
+            yield f"The interpreter's AUC on held-out annotations is {quality['auc']:.3f}."
         if not (choice := self.metrics["choose_interpreter"])["replaced"]:
             yield (
                 f"Kept the earlier interpreter: its Brier score is {choice['current']:.4f}, and "
@@ -107,8 +114,12 @@ class Run:
             yield f"Rewrites that a safety rule keeps for a person to approve: {waiting:,}."
 
     def _release(self) -> Iterator[str]:
-        outcome = self.verdict.outcome
-        telling = [check for check in self.verdict.checks if check.outcome == outcome]
-        reasons = [check.reason for check in telling[: 1 if outcome == "pass" else None]]
-        yield f"Verdict: {outcome} ({'; '.join(reasons)})."
+        yield f"Verdict: {self.verdict.outcome} ({'; '.join(self.verdict.reasons())})."
         yield f"{self.deployment.describe().capitalize()}."
+
+
+def _basis(estimate: dict[str, Any]) -> str:
+    if not estimate["annotations"]:
+        return "by the interpreter alone, with too few annotations to check it"
+    interval = f"{estimate['low']:.1%} to {estimate['high']:.1%}"
+    return f"{interval}, corrected by {estimate['annotations']:,} annotations"

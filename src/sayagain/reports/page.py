@@ -1,30 +1,23 @@
-"""The report: one HTML page that loads nothing and runs no script."""
+"""The report of a run."""
 
 import json
-
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from sayagain.logs.coverage import WITHOUT
 from sayagain.logs.tables import connect
 from sayagain.reports import tables
 from sayagain.reports.findings import Run
+from sayagain.reports.rendering import render
 from sayagain.workspace import Workspace
 
 
 def render_report(workspace: Workspace, run: Run) -> str:
-    templates = Environment(
-        loader=PackageLoader("sayagain.reports"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    templates.filters |= {"number": "{:,}".format, "percent": "{:.1%}".format}
     signals = run.metrics["validate"]["signals"]
     with connect(**workspace.tables("turns", "labels", "causes", "proposals", "review")) as db:
-        return templates.get_template("page.html").render(
+        return render(
+            "page.html",
             run=run,
             **run.metrics,
+            rates=json.loads(workspace.rates.read_text()),
             daily=tables.daily_rates(db),
             slices=tables.slice_rates(db),
             groups=tables.failure_groups(db),

@@ -23,8 +23,8 @@ _LABELLED = "turns JOIN (SELECT * EXCLUDE (day) FROM labels) USING (turn_id)"
 def daily_rates(db: Connection) -> Rows:
     latest = records(
         db,
-        f"""SELECT day AS name, {_RATE} FROM {_LABELLED} WHERE timestamp IS NOT NULL
-            GROUP BY day ORDER BY day DESC LIMIT {MAX_DAYS}""",
+        f"""SELECT day AS name, avg(defect_probability) AS value FROM {_LABELLED}
+            WHERE timestamp IS NOT NULL GROUP BY day ORDER BY day DESC LIMIT {MAX_DAYS}""",
     )
     return latest[::-1]
 

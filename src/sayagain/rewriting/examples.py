@@ -18,6 +18,7 @@ from sayagain.text.normalise import request_key
 @dataclass(frozen=True)
 class Example:
     fold: int
+    is_later: bool
     is_guess: bool
     was_right: bool
     features: np.ndarray
@@ -29,7 +30,8 @@ class Example:
         shortlist = shortlister.shortlist(request)
         outcomes = [errors_saved(row, proposal.text) for proposal in shortlist.proposals]
         was_right = word_errors(request.text, row["meant"]) == 0
-        return cls(row["fold"], row["is_guess"], was_right, shortlist.features, outcomes)
+        about = row["fold"], row["is_later"], row["is_guess"], was_right
+        return cls(*about, shortlist.features, outcomes)
 
 
 def by_view(rows: Iterable[Row], known_keys: Iterable[str]) -> dict[int, list[Row]]:

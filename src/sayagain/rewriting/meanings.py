@@ -31,14 +31,15 @@ _CUSTOMARY = f"FROM ({_REPHRASED}) QUALIFY count(*) OVER (PARTITION BY source_ke
 _KNOWN = f"""
     WITH habit AS (SELECT 2 * count(transcript) > count(*) FROM annotations WHERE defect),
     customary AS ({_CUSTOMARY})
-    SELECT requests.*, fold, family_view, weight, false AS is_guess,
+    SELECT requests.*, fold, family_view, weight, false AS is_guess, is_later, domain, device,
            coalesce((defect OR served IS NOT NULL) AND was_heard, false)
                AND source_key IS NOT NULL AS needs_words,
            needs_words AND target IS NULL AS is_open,
            coalesce(CASE WHEN needs_words THEN target END, transcript,
                if(NOT defect AND (FROM habit), coalesce(served, requests.text), NULL)) AS meant
     FROM ({AS_REQUESTS}) requests JOIN annotations USING (turn_id)
-    JOIN (SELECT turn_id, served FROM turns) USING (turn_id)
+    JOIN (SELECT turn_id, served, domain, device FROM turns) USING (turn_id)
+    JOIN sessions USING (session_id)
     LEFT JOIN (SELECT turn_id, key, family_view FROM attempts) USING (turn_id)
     LEFT JOIN (SELECT speaker AS turn_id, was_heard FROM transcripts) USING (turn_id)
     LEFT JOIN (SELECT turn_id, target FROM customary) USING (turn_id)
@@ -46,13 +47,13 @@ _KNOWN = f"""
     WHERE meant IS NOT NULL"""
 
 TRANSCRIBED = f"{_KNOWN} ORDER BY md5(turn_id) LIMIT {MAX_TRANSCRIBED}"
-TRANSCRIBED_TABLES = ("turns", "annotations", "attempts", "transcripts", "follow_ups")
+TRANSCRIBED_TABLES = ("turns", "annotations", "attempts", "transcripts", "follow_ups", "sessions")
 
 GUESSED = f"""
     WITH guesses AS (
-        SELECT turn_id, attempts.speaker, key, fold, family_view, defect,
+        SELECT turn_id, attempts.speaker, key, fold, family_view, defect, is_later,
                coalesce(target, text) AS meant
-        FROM attempts
+        FROM attempts JOIN sessions USING (session_id)
         LEFT JOIN (FROM ({_REPHRASED}) WHERE confidence >= {SURE_REPHRASE}) USING (turn_id)
         ANTI JOIN ({_KNOWN}) USING (turn_id)
         WHERE target IS NOT NULL
@@ -67,7 +68,7 @@ GUESSED = f"""
             PARTITION BY speaker ORDER BY md5(turn_id)) <= {MAX_PER_USER}
     )
     SELECT requests.*, fold, family_view, meant, true AS is_guess, false AS needs_words,
-           false AS is_open
+           false AS is_open, is_later
     FROM ({AS_REQUESTS}) requests JOIN fair USING (turn_id)
     ORDER BY md5(turn_id) LIMIT {MAX_GUESSED}"""
 

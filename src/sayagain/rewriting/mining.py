@@ -7,11 +7,13 @@ from sayagain.logs.tables import Connection, frame
 from sayagain.rewriting.aftermath import OUTCOMES, RESCUES, WITHDRAWN
 from sayagain.rewriting.families import find_families
 from sayagain.rewriting.follow_ups import find_follow_ups
-from sayagain.rewriting.views import VIEW_TABLE, bit, family_view, text_view
+from sayagain.rewriting.views import PAST, VIEW_TABLE, bit, family_view, text_view
 from sayagain.settings import MiningSettings
 from sayagain.text.normalise import request_key
 
-TABLES = ("attempts", "transcripts", "follow_ups", "pairs", "requests", "withdrawn")
+TABLES = ("attempts", "transcripts", "follow_ups", "pairs", "requests", "withdrawn", "sessions")
+# The gate tries a rewriter that was built without this share of the annotations, the latest.
+LATER_SHARE = 1 / 3
 
 _IS_PAIR = "kind IN ('rephrase', 'rescue')"
 
@@ -19,8 +21,21 @@ _TEXTS = """
     SELECT text FROM turns UNION SELECT transcript FROM annotations WHERE transcript != ''
     UNION SELECT served FROM turns WHERE served != '' UNION SELECT unnest(declined) FROM turns"""
 
+# Each session with the `bits` of the views that lack it. Undated ones go by their ids.
+_SESSIONS = f"""
+    WITH ordered AS (
+        SELECT session_id, min(fold) AS fold, row_number() OVER (
+            ORDER BY min(timestamp) NULLS FIRST, length(session_id), session_id) AS place
+        FROM turns GROUP BY session_id
+    ), cut AS (
+        SELECT quantile_disc(place, {1 - LATER_SHARE}) AS last
+        FROM annotations JOIN ordered USING (session_id) WHERE weight > 0)
+    SELECT session_id, coalesce(place > cut.last, false) AS is_later,
+           (1 << fold) | if(is_later, {bit(PAST)}, 0) AS bits
+    FROM ordered, cut ORDER BY session_id"""
+
 _WRITTEN = """
-    SELECT turn_id, turns.fold, turns.text AS heard, transcript AS text, said.key,
+    SELECT turn_id, turns.session_id, turns.text AS heard, transcript AS text, said.key,
            heard.key AS heard_key
     FROM annotations JOIN turns USING (turn_id)
     JOIN keys heard ON heard.text = turns.text JOIN keys said ON said.text = transcript
@@ -55,21 +70,21 @@ _ATTEMPTS = f"""
         SELECT * REPLACE (NULL AS turn_id, served AS text, false AS defect) FROM said
         WHERE turn_id IN (SELECT turn_id FROM steps WHERE kind = 'rescue'))
     SELECT counted.* EXCLUDE (signal_is_language, served), key, family_view,
-           (1 << fold) | bits AS hidden
-    FROM counted JOIN keys USING (text) JOIN hiding USING (key)
+           sessions.bits | hiding.bits AS hidden
+    FROM counted JOIN keys USING (text) JOIN hiding USING (key) JOIN sessions USING (session_id)
     WHERE signal_is_language = 1 AND key != '' ORDER BY turn_id, session_id, timestamp, text"""
 
 # Each annotation is its own speaker: a transcript needs no second user behind it.
 _TRANSCRIPTS = f"""
     SELECT turn_id AS speaker, heard, text, written.key, heard_key = written.key AS was_heard,
-           (1 << fold) | one.bits | other.bits AS hidden
-    FROM ({_WRITTEN}) written
+           sessions.bits | one.bits | other.bits AS hidden
+    FROM ({_WRITTEN}) written JOIN sessions USING (session_id)
     JOIN hiding one ON one.key = written.key JOIN hiding other ON other.key = heard_key
     ORDER BY turn_id"""
 
 _FOLLOW_UPS = """
-    SELECT steps.*, (1 << fold) | one.bits | other.bits AS hidden
-    FROM steps JOIN turns USING (turn_id)
+    SELECT steps.*, sessions.bits | one.bits | other.bits AS hidden
+    FROM steps JOIN turns USING (turn_id) JOIN sessions ON sessions.session_id = turns.session_id
     JOIN hiding one ON one.key = source_key JOIN hiding other ON other.key = target_key
     ORDER BY turn_id"""
 
@@ -112,7 +127,8 @@ def mine_tables(db: Connection, settings: MiningSettings) -> None:
     db.execute(f"CREATE TABLE steps AS {_CURRENT}")
     db.register("hiding", _hiding(keys.key.drop_duplicates(), find_families(frame(db, _LINKS))))
     db.execute(
-        f"""CREATE TABLE attempts AS {_ATTEMPTS};
+        f"""CREATE TABLE sessions AS {_SESSIONS};
+            CREATE TABLE attempts AS {_ATTEMPTS};
             CREATE TABLE transcripts AS {_TRANSCRIPTS};
             CREATE TABLE follow_ups AS {_FOLLOW_UPS};
             CREATE TABLE pairs AS FROM follow_ups WHERE {_IS_PAIR}"""

@@ -11,6 +11,7 @@ from sayagain.rewriting.arbiter import Arbiter, Option
 from sayagain.rewriting.equipment import Equipment
 from sayagain.rewriting.knowledge import Knowledge
 from sayagain.rewriting.nlu import Understands
+from sayagain.rewriting.rules import rule_of
 from sayagain.rewriting.safety import objection
 from sayagain.rewriting.shortlist import Shortlister
 from sayagain.schema import Decision, Request
@@ -28,6 +29,8 @@ class RewriteModel:
     shortlister: Shortlister
     arbiter: Arbiter
     understands: Understands | None = None
+    blocked: frozenset[str] = frozenset()
+    """The rules that were rolled back."""
 
     @classmethod
     def load(cls, folder: Path, understands: Understands | None = None) -> Self:
@@ -56,7 +59,8 @@ class RewriteModel:
 
     def options(self, request: Request) -> list[Option]:
         """Every safe rewrite, best first."""
-        options = self.arbiter.rank(self.shortlister.shortlist(request))
+        ranked = self.arbiter.rank(self.shortlister.shortlist(request))
+        options = [one for one in ranked if not self._is_blocked(request.text, one.proposal.text)]
         passing = [option for option in options if option.passes]
         if len(passing) < 2:
             return options
@@ -65,7 +69,8 @@ class RewriteModel:
         if same := [option for option in passing if request_key(option.proposal.text) == key]:
             return same + [option for option in options if option not in same]
         is_unsafe = objection(request.text, combined, self.shortlister.protected)
-        if is_unsafe or self.shortlister.has_failed(request.text, combined):
+        has_failed = self.shortlister.has_failed(request.text, combined)
+        if is_unsafe or has_failed or self._is_blocked(request.text, combined):
             return options
         return [best._replace(proposal=replace(best.proposal, text=combined)), *options]
 
@@ -74,6 +79,9 @@ class RewriteModel:
         for option in islice(options, MAX_QUESTIONS_TO_THE_NLU):
             if self.understands is None or self.understands(option.proposal.text):
                 yield option
+
+    def _is_blocked(self, heard: str, rewrite: str) -> bool:
+        return bool(self.blocked) and rule_of(heard, rewrite) in self.blocked
 
 
 def _combine(heard: str, options: list[Option]) -> str:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from sayagain.store.folders import content_name
+from sayagain.text.normalise import request_key
 
 COLUMNS = {"key": "string", "text": "string", "score": "float64", "users": "int64"}
 
@@ -21,6 +22,11 @@ class Rule(NamedTuple):
 def pair_digest(source_key: str, target_key: str) -> str:
     """Names a rewrite without its words."""
     return content_name((source_key, target_key))
+
+
+def rule_of(original: str, rewrite: str) -> str:
+    """Also the name of the rewrite's arm in the guardrail."""
+    return pair_digest(request_key(original), request_key(rewrite))
 
 
 def write_rules(by_view: Mapping[int, pd.DataFrame], path: Path) -> None:

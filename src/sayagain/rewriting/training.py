@@ -4,7 +4,7 @@ import math
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from itertools import combinations_with_replacement
+from itertools import product
 
 import lightgbm
 import numpy as np
@@ -50,6 +50,7 @@ class ArbiterTraining:
         by_transcripts: bool,
         settings: ArbiterSettings,
         seed: int,
+        for_each_fold: bool = True,
     ) -> None:
         self._settings, self._seed = settings, seed
         self._examples = pd.DataFrame(
@@ -63,8 +64,8 @@ class ArbiterTraining:
         # The trees may treat guesses differently, and are asked as if about a transcript.
         self._features[:, FEATURES.index("is_guess")] = self._rows.is_guess
 
-        left_out = {frozenset(two) for two in combinations_with_replacement(range(FOLDS), 2)}
-        left_out.add(frozenset())
+        spared = range(NO_FOLD, FOLDS) if for_each_fold else [NO_FOLD]
+        left_out = {frozenset(two) - {NO_FOLD} for two in product(spared, range(NO_FOLD, FOLDS))}
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             self._trees = dict(zip(left_out, pool.map(self._fit_trees, left_out), strict=True))
 

@@ -2,7 +2,8 @@
 
 A session view leaves out one fold of sessions. A text view leaves out one fold of distinct
 texts, whoever said them. A family view also leaves out their mishearings and rephrases, which
-would give away their words. Each row of evidence has `hidden`: a bit for each view that lacks it.
+would give away their words. The past leaves out the latest sessions. Each row of evidence has
+`hidden`: a bit for each view that lacks it.
 """
 
 import zlib
@@ -19,7 +20,10 @@ Item = TypeVar("Item", bound=Hashable)
 
 WHOLE = NO_FOLD
 SESSION_VIEWS = range(FOLDS)
-VIEWS = range(WHOLE, 3 * FOLDS)
+PAST = 3 * FOLDS
+VIEWS = range(WHOLE, PAST + 1)
+# Those in which a whole rewriter is built.
+REWRITER_VIEWS = (WHOLE, *SESSION_VIEWS, PAST)
 # Counting holds its evidence in memory, so it takes only this many of the latest rows.
 MAX_EVIDENCE = 200_000
 

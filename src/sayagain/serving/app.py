@@ -73,11 +73,12 @@ def create_app(rewriter: Rewriter) -> FastAPI:
     @app.get("/ready", responses={503: {"description": "Every request is left alone."}})
     def ready() -> JSONResponse:
         """The database answers, and the release that is due, or else the one before, is loaded."""
-        loaded, is_shadow = state.standing
+        (loaded, mode), (tried, stage) = state.lineup.main, state.lineup.trial
         is_ready = state.is_in_step and bool(loaded or "release" not in state.problems)
         status = {
             "release": loaded.id if loaded else None,
-            "shadow": is_shadow,
+            "shadow": mode == "shadow",
+            "trial": {"release": tried.id, "stage": stage} if tried else None,
             "failing": sorted(state.problems),
         }
         return JSONResponse(status, 200 if is_ready else 503)

@@ -25,9 +25,8 @@ class _Standing(Collector):
 
     def collect(self) -> Iterator[Metric]:
         release = GaugeMetricFamily("sayagain_release", "What is serving.", labels=["id", "mode"])
-        loaded, is_shadow = self._state.standing
-        if loaded:
-            release.add_metric([loaded.id, "shadow" if is_shadow else "live"], 1)
+        for loaded, mode in self._state.lineup.loaded:
+            release.add_metric([loaded.id, mode], 1)
         failing = GaugeMetricFamily("sayagain_failing", "1 while a part fails.", labels=["part"])
         for chore in CHORES:
             failing.add_metric([chore], chore in self._state.problems)

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 import pyarrow as pa
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, Row, func, select, text
 
 from sayagain.store.database import in_utc, upsert
 from sayagain.store.tables import decisions
@@ -21,6 +21,7 @@ class Record(NamedTuple):
     mode: str
     """live, holdout or shadow."""
     action: str
+    """That of the reply, or `failed` where a release in shadow gave none in time."""
     probability: float
     """With which this action was drawn."""
     original: str
@@ -33,11 +34,13 @@ class Record(NamedTuple):
     rule: str | None = None
     options: list[str] | None = None
     ask_after: bool | None = None
+    trial: str | None = None
+    """The canary against which this speaker's release was drawn, which may be that canary."""
 
 
 # What ingest adds to a turn is worked out from these.
 JOINED = pa.schema(
-    dict.fromkeys(("id", "release", "mode", "action", "served", "rule"), pa.string())
+    dict.fromkeys(("id", "release", "mode", "action", "served", "rule", "trial"), pa.string())
     | {
         "at": pa.timestamp("us"),
         "probability": pa.float64(),
@@ -66,9 +69,33 @@ def find_decisions(db: Connection, ids: Sequence[str]) -> Iterator[Record]:
         yield from map(Record._make, found)
 
 
-def contested_decisions(db: Connection) -> Iterator[pa.Table]:
-    """Those where there was a rewrite to consider, by id."""
-    query = select(decisions).where(decisions.c.context.is_not(None)).order_by(decisions.c.id)
+def shadow_counts(db: Connection, release: str) -> tuple[int, int, int]:
+    """The requests that a release has seen in shadow, has failed on, and would have rewritten."""
+    failed = func.count().filter(decisions.c.action == "failed")
+    query = select(func.count(), failed, func.count(decisions.c.proposed))
+    # Written out, because SQLite cannot match a parameter with a partial index.
+    found = db.execute(query.where(text("mode = 'shadow'"), decisions.c.release == release)).one()
+    return found[0], found[1], found[2]
+
+
+def served_rules(db: Connection, limit: int) -> Sequence[Row]:
+    """The commonest, each with its `rule`, `requests`, `original` and `served`."""
+    requests = func.count().label("requests")
+    texts = (func.min(decisions.c[name]).label(name) for name in ("original", "served"))
+    query = select(decisions.c.rule, requests, *texts).where(decisions.c.action == "rewrite")
+    return db.execute(query.group_by("rule").order_by(requests.desc(), "rule").limit(limit)).all()
+
+
+def find_rule(db: Connection, name: str) -> str | None:
+    """By its own id, or by that of a decision."""
+    for column in (decisions.c.id, decisions.c.rule):
+        if rule := db.scalar(select(decisions.c.rule).where(column == name).limit(1)):
+            return rule
+    return None
+
+
+def all_decisions(db: Connection) -> Iterator[pa.Table]:
+    query = select(decisions).order_by(decisions.c.id)
     for rows in db.execute(query.execution_options(yield_per=BATCH)).partitions():
         yield as_table(map(Record._make, rows))
 

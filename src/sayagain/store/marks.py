@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import Connection, delete, or_, select, true
 
-from sayagain.store.database import upsert
+from sayagain.store.database import in_utc, upsert
 from sayagain.store.tables import marks
 
 
@@ -19,6 +19,13 @@ def set_mark(db: Connection, name: str, value: str, lease: timedelta | None = No
     change = upsert(db, marks).values(name=name, **row)
     change = change.on_conflict_do_update(index_elements=["name"], set_=row, where=is_free)
     return db.scalar(change.returning(marks.c.name)) is not None
+
+
+def unchanged_since(db: Connection, name: str, value: str) -> datetime:
+    """Sets the mark, and says when it took this value."""
+    if read_mark(db, name) != value:
+        set_mark(db, name, value)
+    return in_utc(db.scalars(select(marks.c.changed_at).where(marks.c.name == name)).one())
 
 
 def clear_mark(db: Connection, name: str, value: str) -> None:

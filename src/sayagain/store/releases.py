@@ -1,14 +1,17 @@
-"""Which bundle is live. One transaction is the whole switch."""
+"""Where each bundle stands. One transaction is the whole switch, with its line in the audit log."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Literal
 
 from sqlalchemy import Connection, insert, select, update
 
+from sayagain.store.audit import log_step
+from sayagain.store.database import in_utc
 from sayagain.store.tables import releases
 
-Status = Literal["shadow", "live", "retired", "rolled_back"]
+Status = Literal["waiting", "shadow", "canary", "live", "retired", "rolled_back"]
+ON_ITS_WAY = ("waiting", "shadow", "canary")
 
 
 @dataclass(frozen=True)
@@ -19,39 +22,45 @@ class Release:
     """The release that was live before it, to which a rollback returns."""
     created_at: datetime
     changed_at: datetime
+    holdout: float
+    """The share of its users who get no rewrites. Fixed, or a trend would pass for its effect."""
+    canary_share: float
 
 
 def all_releases(db: Connection) -> list[Release]:
     """Newest first."""
     rows = db.execute(select(releases).order_by(releases.c.created_at.desc()))
-    return [Release(*row) for row in rows]
+    stored = (Release(*row) for row in rows)
+    return [
+        replace(r, created_at=in_utc(r.created_at), changed_at=in_utc(r.changed_at)) for r in stored
+    ]
 
 
 def find_release(db: Connection, id: str | None) -> Release | None:
     return next((release for release in all_releases(db) if release.id == id), None)
 
 
-def live_release(db: Connection) -> Release | None:
-    return next((release for release in all_releases(db) if release.status == "live"), None)
+def release_in(db: Connection, *statuses: str) -> Release | None:
+    return next((release for release in all_releases(db) if release.status in statuses), None)
 
 
-def add_in_shadow(db: Connection, id: str) -> None:
-    now = datetime.now(UTC)
-    db.execute(insert(releases).values(id=id, status="shadow", created_at=now, changed_at=now))
+def add_release(db: Connection, id: str, holdout: float, canary_share: float) -> None:
+    row = {"id": id, "status": "waiting", "holdout": holdout, "canary_share": canary_share}
+    db.execute(
+        insert(releases).values(
+            row | dict.fromkeys(("created_at", "changed_at"), datetime.now(UTC))
+        )
+    )
 
 
-def make_live(db: Connection, id: str) -> None:
-    if live := live_release(db):
-        _change(db, live.id, status="retired")
-    _change(db, id, status="live", replaced=live.id if live else None)
+def move(db: Connection, id: str, status: Status, reason: str) -> None:
+    change = update(releases).where(releases.c.id == id)
+    db.execute(change.values(status=status, changed_at=datetime.now(UTC)))
+    log_step(db, id, status, reason)
 
 
-def roll_back(db: Connection, live: Release, to: Release | None) -> None:
-    _change(db, live.id, status="rolled_back")
-    if to:
-        _change(db, to.id, status="live")
-
-
-def _change(db: Connection, id: str, **values: str | None) -> None:
-    changes = update(releases).where(releases.c.id == id)
-    db.execute(changes.values(changed_at=datetime.now(UTC), **values))
+def make_live(db: Connection, id: str, reason: str) -> None:
+    if live := release_in(db, "live"):
+        move(db, live.id, "retired", f"{id} took its place")
+    db.execute(update(releases).where(releases.c.id == id).values(replaced=live and live.id))
+    move(db, id, "live", reason)

@@ -27,17 +27,36 @@ releases = Table(
     Column("replaced", String(32)),
     Column("created_at", _MOMENT, nullable=False),
     Column("changed_at", _MOMENT, nullable=False),
+    Column("holdout", Float, nullable=False, server_default="0.05"),
+    Column("canary_share", Float, nullable=False, server_default="0.5"),
 )
-_is_live = releases.c.status == "live"
-Index("one_live", releases.c.status, unique=True, sqlite_where=_is_live, postgresql_where=_is_live)
+_serves = releases.c.status.in_(("live", "canary"))
+Index("one_of_each", releases.c.status, unique=True, sqlite_where=_serves, postgresql_where=_serves)
+
+audit = Table(
+    "audit",
+    metadata,
+    Column("number", Integer, primary_key=True),
+    Column("at", _MOMENT, nullable=False),
+    Column("subject", String(32), nullable=False, index=True),
+    Column("step", String(16), nullable=False),
+    Column("actor", Text, nullable=False),
+    Column("reason", Text, nullable=False),
+)
+
+blocked_rules = Table("blocked_rules", metadata, Column("rule", String(32), primary_key=True))
 
 alerts = Table(
     "alerts",
     metadata,
     Column("id", Integer, primary_key=True),
-    Column("incident", String(200), nullable=False),
-    Column("title", Text, nullable=False),
-    Column("body", Text, nullable=False),
+    Column("source", Text, nullable=False),
+    Column("incident", Text, nullable=False),
+    Column("kind", String(16), nullable=False),
+    Column("slice", Text, nullable=False),
+    Column("evidence", Text, nullable=False),
+    Column("next_step", Text, nullable=False),
+    Column("report", Text),
     Column("raised_at", _MOMENT, nullable=False),
     Column("closed_at", _MOMENT),
 )
@@ -47,7 +66,8 @@ deliveries = Table(
     metadata,
     Column("alert_id", Integer, primary_key=True),
     Column("destination", String(64), primary_key=True),
-    Column("delivered_at", _MOMENT, nullable=False),
+    Column("is_recovery", Boolean, primary_key=True),
+    Column("delivered_at", _MOMENT),
 )
 
 decisions = Table(
@@ -69,7 +89,10 @@ decisions = Table(
     Column("rule", String(32)),
     Column("options", JSON(none_as_null=True)),
     Column("ask_after", Boolean),
+    Column("trial", String(32)),
 )
+_is_shadow = decisions.c.mode == "shadow"
+Index("in_shadow", decisions.c.release, sqlite_where=_is_shadow, postgresql_where=_is_shadow)
 
 posted_turns = Table(
     "posted_turns",

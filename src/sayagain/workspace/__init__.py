@@ -4,6 +4,7 @@ import json
 import os
 import secrets
 import tempfile
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,6 +12,8 @@ from typing import Any, Self
 
 from sayagain.errors import UserError
 from sayagain.settings import Settings, load_settings
+
+MONITORING_PAGE = "index.html"
 
 
 class _At:
@@ -53,6 +56,7 @@ class Workspace:
     exports = _At("artifacts/exports")
     attempts = _At("artifacts/mined/attempts.parquet")
     transcripts = _At("artifacts/mined/transcripts.parquet")
+    sessions = _At("artifacts/mined/sessions.parquet")
     follow_ups = _At("artifacts/mined/follow_ups.parquet")
     pairs = _At("artifacts/mined/pairs.parquet")
     requests = _At("artifacts/mined/requests.parquet")
@@ -75,10 +79,12 @@ class Workspace:
     verdict = _At("reports/verdict.json")
     deployment = _At("reports/deployment.json")
     validation = _At("reports/validation.json")
-    quality_page = _At("reports/monitoring/interpreter.html")
-    drift_page = _At("reports/monitoring/drift.html")
+    monitoring = _At("reports/monitoring")
+    rates = _At("reports/monitoring/rates.json")
     feedback = _At("reports/monitoring/feedback.json")
     report = _At("reports/report.html")
+    findings = _At("reports/findings.json")
+    latest_monitoring = _At("reports/latest")
 
     # DVC never touches this one.
     state = _At("state")
@@ -86,6 +92,8 @@ class Workspace:
     current_interpreter = _At("state/interpreter")
     releases = _At("state/releases")
     airflow_home = _At("state/airflow")
+    locks = _At("state/locks")
+    run_began = _At("state/locks/run_began")
 
     # Deleting these costs only time.
     ingest_cache = _At(".cache/ingest")
@@ -113,9 +121,8 @@ class Workspace:
         return os.environ.get("SAYAGAIN_DATABASE_URL") or self.state / "sayagain.db"
 
     @property
-    def annotation_sheet(self) -> Path | None:
-        path = self.settings.annotations.path
-        return self.root / path if path else None
+    def annotation_sheets(self) -> list[Path]:
+        return [self.root / path for path in self.settings.annotations.paths]
 
     @property
     def catalog_sheet(self) -> Path | None:
@@ -123,9 +130,14 @@ class Workspace:
         return self.root / path if path else None
 
     @property
+    def must_keep(self) -> Path | None:
+        path = self.settings.gate.must_keep
+        return self.root / path if path else None
+
+    @property
     def sheets(self) -> list[Path]:
         """They may lie among the logs."""
-        return [path for path in (self.annotation_sheet, self.catalog_sheet) if path]
+        return [*self.annotation_sheets, *filter(None, (self.catalog_sheet, self.must_keep))]
 
     def tables(self, *names: str) -> dict[str, Path]:
         return {name: getattr(self, name) for name in names}
@@ -133,6 +145,11 @@ class Workspace:
     def locate(self, location: str) -> str:
         """Resolve a path from params.yaml against the root; leave a URL as it is."""
         return location if "://" in location else str(self.root / location)
+
+    def link_to(self, page: Path) -> str:
+        """Where people can open a page: SAYAGAIN_REPORTS_URL may name a server of reports/."""
+        base = os.environ.get("SAYAGAIN_REPORTS_URL", "").rstrip("/")
+        return f"{base}/{page.relative_to(self.reports)}" if base else str(page)
 
     def key(self) -> str:
         """The secret that user ids are hashed with, made on first use."""
@@ -142,7 +159,8 @@ class Workspace:
                 draft.write(secrets.token_hex(32))
                 draft.flush()
                 # Unlike a rename, a link cannot replace the key of a run that got there first.
-                os.link(draft.name, self.key_file)
+                with suppress(FileExistsError):
+                    os.link(draft.name, self.key_file)
         return self.key_file.read_text().strip()
 
     def metrics_file(self, stage: str) -> Path:

@@ -1,12 +1,13 @@
 """Lays out a new workspace, or brings an existing one up to the installed version."""
 
+import shutil
 import sys
 from pathlib import Path
 
 from ruamel.yaml import YAML
 
 from sayagain.errors import UserError
-from sayagain.settings import DEFAULTS, load_settings
+from sayagain.settings import BEYOND_THE_SAMPLE, DEFAULTS, AnnotationSettings, load_settings
 from sayagain.workspace import Workspace
 
 TEMPLATE = DEFAULTS.parent
@@ -28,15 +29,10 @@ IGNORED = {
 def prepare_workspace(
     folder: Path, logs: str, annotations: Path | None, catalog: Path | None = None
 ) -> Workspace:
-    """An existing workspace keeps its catalog, and the annotations that it has for these logs."""
+    """An existing workspace keeps its catalog, and adds to its annotations for these logs."""
     workspace = Workspace(folder.resolve())
-    check_inputs_are_safe(workspace, logs, annotations, catalog)
+    check_folder(workspace, logs, annotations, catalog)
     is_new = not workspace.exists()
-    if is_new:
-        _refuse_to_take_over(workspace)
-    else:
-        load_settings(workspace.params)
-
     (workspace.root / "data").mkdir(parents=True, exist_ok=True)
     for name, content in SEEDS.items():
         if not (path := workspace.root / name).exists():
@@ -49,6 +45,14 @@ def prepare_workspace(
     for shipped in [*TEMPLATE.glob("dags/*.py"), TEMPLATE / "dvc.yaml"]:
         _install(shipped, workspace.root / shipped.relative_to(TEMPLATE))
     return workspace
+
+
+def check_folder(workspace: Workspace, *inputs: str | Path | None) -> None:
+    check_inputs_are_safe(workspace, *inputs)
+    if workspace.exists():
+        load_settings(workspace.params)
+    else:
+        _refuse_to_take_over(workspace)
 
 
 def check_inputs_are_safe(workspace: Workspace, *locations: str | Path | None) -> None:
@@ -100,7 +104,9 @@ def _write_params(
         type(None), lambda writer, _: writer.represent_scalar("tag:yaml.org,2002:null", "null")
     )
     defaults = yaml.load(DEFAULTS)
-    defaults["annotations"]["path"] = None
+    sample = defaults["logs"]["path"]
+    for name, values in BEYOND_THE_SAMPLE.items():
+        defaults[name].update(values)
     params = defaults if is_new else yaml.load(workspace.params)
     # DVC needs every key that a stage tracks, and an upgrade may add some.
     for name, section in defaults.items():
@@ -108,19 +114,33 @@ def _write_params(
             for key, default in section.items():
                 params[name].setdefault(key, default)
 
-    location, sheet = _as_setting(workspace, logs), params["annotations"]
-    if annotations:
-        sheet["path"] = _as_setting(workspace, str(annotations))
-    elif sheet["path"] and location != params["logs"]["path"]:
-        # Ids such as 1, 2, 3 would attach them to unrelated turns.
-        print(f"These are other logs, so {sheet['path']} is no longer used.", file=sys.stderr)
-        sheet["path"] = None
+    location, before = _as_setting(workspace, logs), params["logs"]["path"]
+    if before == sample != location:
+        params["rollout"].update(BEYOND_THE_SAMPLE["rollout"])
+    remembered = AnnotationSettings(**params["annotations"]).paths
+    sheets = _sheets(workspace, remembered, annotations, are_other_logs=location != before)
+    params["annotations"]["path"] = sheets if len(sheets) > 1 else next(iter(sheets), None)
     params["logs"]["path"] = location
     if catalog:
         params["catalog"]["path"] = _as_setting(workspace, str(catalog))
     draft = workspace.params.with_suffix(".draft")
     yaml.dump(params, draft)
     draft.replace(workspace.params)
+
+
+def _sheets(
+    workspace: Workspace, remembered: list[str], added: Path | None, are_other_logs: bool
+) -> list[str]:
+    new, kept = [_as_setting(workspace, str(added))] if added else [], []
+    for sheet in (sheet for sheet in remembered if sheet not in new):
+        # Ids such as 1, 2, 3 would attach them to unrelated turns.
+        if are_other_logs:
+            print(f"These are other logs, so {sheet} is no longer used.", file=sys.stderr)
+        elif added and not (workspace.root / sheet).exists():
+            print(f"{sheet} is gone, and no longer used.", file=sys.stderr)
+        else:
+            kept.append(sheet)
+    return kept + new
 
 
 def _as_setting(workspace: Workspace, location: str) -> str:
@@ -134,7 +154,7 @@ def _install(shipped: Path, target: Path) -> None:
     if target.exists():
         if target.read_bytes() == shipped.read_bytes():
             return
-        kept = target.replace(f"{target}.{target.stat().st_mtime_ns}.bak")
+        kept = shutil.copyfile(target, f"{target}.{target.stat().st_mtime_ns}.bak")
         print(f"Updated {target.name}; the earlier one is {kept}", file=sys.stderr)
     target.parent.mkdir(exist_ok=True)
-    target.write_bytes(shipped.read_bytes())
+    Path(shutil.copyfile(shipped, f"{target}.draft")).replace(target)

@@ -1,5 +1,8 @@
 """What every stage's module does when DVC runs it."""
 
+import os
+import threading
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -19,6 +22,7 @@ class Result:
 
 
 def run_stage(name: str, stage: Callable[[Workspace], Result]) -> None:
+    _end_with_dvc()
     with exit_on_user_error():
         workspace = Workspace.open(Path.cwd())
         result = stage(workspace)
@@ -27,3 +31,22 @@ def run_stage(name: str, stage: Callable[[Workspace], Result]) -> None:
         for plot, points in result.plots.items():
             write_json(workspace.plot_file(plot), points)
     print(f"{name}: {result.summary}")
+
+
+def _end_with_dvc() -> None:
+    """A stage outlives a DVC that is killed, and would write over the next run's outputs."""
+
+    def check(runner: int) -> None:
+        try:
+            os.kill(runner, 0)
+        except ProcessLookupError:
+            os._exit(1)
+
+    def keep_checking(runner: int) -> None:
+        while True:
+            time.sleep(0.2)
+            check(runner)
+
+    if runner := int(os.environ.get("SAYAGAIN_RUNNER") or 0):
+        check(runner)
+        threading.Thread(target=keep_checking, args=[runner], daemon=True).start()

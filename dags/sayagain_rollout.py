@@ -1,0 +1,75 @@
+"""Moves the release on trial from shadow to canary to live, as far as the evidence goes.
+
+It runs every hour, and after each deployment or rollback. Looking that often is sound, because
+the test is valid at any time. With `rollout.approval: true` in `params.yaml`, a canary that has won
+waits here for a person, and is asked about again if nobody answers within a day.
+"""
+
+# Airflow fills in a task's arguments when it runs.
+# mypy: disable-error-code="arg-type, call-arg"
+
+import sys
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+from airflow.providers.standard.operators.hitl import HITLOperator
+from airflow.sdk import DAG, Param, TaskGroup, task
+
+# Airflow looks for modules only at the top of its folder of DAGs.
+sys.path.append(str(Path(__file__).parent))
+from sayagain_tasks import (
+    RELEASES,
+    as_markdown,
+    ask_sayagain,
+    conclude,
+    dag_defaults,
+    hourly_or_after,
+    sayagain,
+)
+
+APPROVE, REJECT, LATER = "Go live", "Roll back", "Ask me later"
+
+
+@task(multiple_outputs=False)
+def advance(params: dict[str, Any]) -> dict[str, Any]:
+    found = ask_sayagain("rollout", dry_run=params["dry_run"])
+    conclude(found["summary"])
+    return found
+
+
+@task.short_circuit
+def needs_approval(found: dict[str, Any]) -> str | None:
+    return found["awaiting_approval"] and as_markdown(found["summary"])
+
+
+@task
+def apply_answer(found: dict[str, Any], answer: dict[str, Any]) -> None:
+    """It names the release that was asked about, whatever has happened since."""
+    release, (choice,) = found["awaiting_approval"], answer["chosen_options"]
+    reason = f"{(answer['responded_by_user'] or {}).get('name')} chose: {choice}"
+    if choice == APPROVE:
+        conclude([*found["summary"], sayagain("promote", release, reason=reason)])
+    elif choice == REJECT:
+        conclude([*found["summary"], sayagain("rollback", release=release, reason=reason)])
+
+
+with DAG(
+    "sayagain_rollout",
+    description="Take a release through shadow and canary",
+    doc_md=__doc__,
+    schedule=hourly_or_after(RELEASES, minute=45),
+    params={"dry_run": Param(False, type="boolean", title="Only say what is due")},
+    **dag_defaults(timeout=timedelta(minutes=50)),
+):
+    found = advance()
+    with TaskGroup("approval", prefix_group_id=False):
+        question = HITLOperator(
+            task_id="ask",
+            subject="May the canary go live?",
+            body=needs_approval(found),
+            options=[APPROVE, REJECT, LATER],
+            defaults=LATER,
+            response_timeout=timedelta(days=1),
+        )
+        apply_answer(found, question.output)

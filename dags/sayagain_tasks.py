@@ -1,0 +1,107 @@
+"""What the DAGs share. They call the workspace's environment, and import nothing of sayagain."""
+
+import json
+import os
+import re
+import subprocess
+from collections.abc import Iterable
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+from airflow.sdk import Asset, AssetOrTimeSchedule, CronTriggerTimetable, Param, get_current_context
+
+WORKSPACE = Path(os.environ.get("SAYAGAIN_WORKSPACE") or Path(__file__).resolve().parents[1])
+
+INTERPRETER = Asset("sayagain_interpreter")
+RELEASES = Asset("sayagain_releases")
+
+
+def dag_defaults(
+    timeout: timedelta, retry_delay: timedelta = timedelta(minutes=1)
+) -> dict[str, Any]:
+    return {
+        "start_date": datetime(2025, 1, 1, tzinfo=UTC),
+        "catchup": False,
+        "is_paused_upon_creation": False,
+        "max_active_runs": 1,
+        "tags": ["sayagain"],
+        # Every task can be repeated without harm.
+        "default_args": {
+            "retries": 2,
+            "retry_delay": retry_delay,
+            "execution_timeout": timeout,
+            "on_failure_callback": alert_of_failure,
+        },
+    }
+
+
+def hourly_or_after(asset: Asset, minute: int) -> AssetOrTimeSchedule:
+    hourly = CronTriggerTimetable(f"{minute} * * * *", timezone="UTC")
+    return AssetOrTimeSchedule(timetable=hourly, assets=[asset])
+
+
+def environment(context: Any) -> dict[str, str]:
+    """Airflow's own packages must not shadow ours, and the audit log must name the run."""
+    ours = (str(WORKSPACE / name / "bin") for name in (".sayagain-env", ".venv"))
+    user = getattr(context["dag_run"], "triggering_user_name", None)
+    run = f"{context['ti'].dag_id}, run {context['ti'].run_id}"
+    return {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")} | {
+        "PATH": os.pathsep.join([*ours, os.environ.get("PATH", os.defpath)]),
+        "SAYAGAIN_ACTOR": f"{user} in {run}" if user else run,
+    }
+
+
+def sayagain(
+    command: str, *arguments: str, context: Any = None, **options: str | bool | None
+) -> str:
+    """No shell is involved, and no value can pass for an option. What is unset is left out."""
+    flags = [
+        f"--{name.replace('_', '-')}" + ("" if value is True else f"={value}")
+        for name, value in options.items()
+        if value
+    ]
+    done = subprocess.run(
+        ["sayagain", command, *flags, "--", *arguments],
+        cwd=WORKSPACE,
+        env=environment(context or get_current_context()),
+        capture_output=True,
+        text=True,
+    )
+    print(done.stdout + done.stderr, end="")
+    if done.returncode:
+        raise RuntimeError(done.stderr.strip().rpartition("\n")[2] or f"exit {done.returncode}")
+    return done.stdout
+
+
+def ask_sayagain(command: str, **options: str | bool | None) -> dict[str, Any]:
+    return json.loads(sayagain(command, context=None, json=True, **options))
+
+
+def alert_of_failure(context: Any) -> None:
+    task = context["ti"]
+    sayagain("ran", task.dag_id, context=context, failed_task=task.task_id, link=task.log_url)
+
+
+def conclude(lines: Iterable[str], report: str | None = None) -> None:
+    """Puts the result on the run's page, and ends the alert of an earlier failure."""
+    task = get_current_context()["ti"]
+    task.update_dagrun_note(as_markdown(lines, report))
+    sayagain("ran", task.dag_id)
+
+
+def as_markdown(lines: Iterable[str], report: str | None = None) -> str:
+    text = "\n".join("- " + re.sub(r"([\\`*_\[\]<>!$|~])", r"\\\1", line) for line in lines)
+    if report:
+        text += f"\n\n[Open the report]({report})" if "://" in report else f"\n\nReport: `{report}`"
+    return text
+
+
+def report_link(name: str) -> str:
+    return (
+        f"{os.environ.get('SAYAGAIN_REPORTS_URL', '').rstrip('/') or WORKSPACE / 'reports'}/{name}"
+    )
+
+
+def optional_text(title: str, description: str, **schema: Any) -> Param:
+    return Param(None, type=["null", "string"], title=title, description=description, **schema)

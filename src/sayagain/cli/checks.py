@@ -1,0 +1,52 @@
+"""sayagain monitor."""
+
+from contextlib import ExitStack
+from datetime import UTC, datetime
+from pathlib import Path
+
+from filelock import FileLock
+
+from sayagain.cli.releases import print_json
+from sayagain.errors import UserError
+from sayagain.interpreter.succession import current_interpreter
+from sayagain.logs.tables import Connection
+from sayagain.monitoring.current import current_traffic, label_sessions
+from sayagain.monitoring.delivery import deliver, describe_delivery
+from sayagain.monitoring.history import choose_watched
+from sayagain.monitoring.recording import record, record_unreadable
+from sayagain.monitoring.watch import watch
+from sayagain.reports.monitoring import write_monitoring_page
+from sayagain.store.alerts import open_alerts
+from sayagain.store.database import transaction
+from sayagain.workspace import MONITORING_PAGE, Workspace
+
+
+def monitor_logs(folder: Path, as_json: bool) -> None:
+    workspace, began, page = Workspace.open(folder), datetime.now(UTC), None
+    interpreter = current_interpreter(workspace)
+    with FileLock(workspace.locks / "monitor"), ExitStack() as stack:
+        try:
+            db = stack.enter_context(current_traffic(workspace))
+        except UserError as error:
+            record_unreadable(workspace, str(error))
+        else:
+            page = workspace.link_to(_check(db, workspace, interpreter, began))
+    counts = deliver(workspace)
+    with transaction(workspace.database) as state:
+        lines = [f"Alert: {alert.title}. {alert.evidence}" for alert in open_alerts(state)]
+    lines = [*(lines or ["No alerts."]), f"{describe_delivery(counts)}."]
+    if as_json:
+        print_json({"summary": lines, "report": page})
+    else:
+        print("\n".join(lines + [f"Report: {page}"] * bool(page)))
+
+
+def _check(db: Connection, workspace: Workspace, interpreter: Path, began: datetime) -> Path:
+    choose_watched(db)
+    sessions = "SELECT session_id FROM watched UNION SELECT session_id FROM annotations"
+    label_sessions(db, workspace, interpreter, sessions)
+    pages = workspace.latest_monitoring
+    found = watch(db, workspace.settings.monitoring, pages)
+    write_monitoring_page(found, pages)
+    record(workspace, found.inspection, pages / MONITORING_PAGE, began)
+    return pages / MONITORING_PAGE

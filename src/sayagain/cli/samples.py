@@ -1,0 +1,104 @@
+"""sayagain sample."""
+
+import csv
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sayagain.errors import UserError
+from sayagain.interpreter.succession import current_interpreter
+from sayagain.logs.spreadsheets import as_text, id_as_text
+from sayagain.logs.tables import Connection, frame, records, value
+from sayagain.monitoring.current import current_traffic, label_sessions
+from sayagain.monitoring.sampling import draw
+from sayagain.workspace import Workspace
+
+MAX_CANDIDATES = 100_000
+TURNS_AROUND = 3
+_HEADER = "turn_id before text response after audio defect cause transcript sampling_probability"
+
+_UNJUDGED = "FROM turns ANTI JOIN annotations USING (turn_id)"
+_SINCE = "SELECT max(timestamp) FROM annotations JOIN turns USING (turn_id) WHERE weight > 0"
+# A canary, its control and the holdout each need annotations, however small they are.
+_GROUP = """
+    CASE WHEN mode = 'holdout' THEN 1
+         WHEN mode = 'live' AND trial = (SELECT max_by(trial, decided_at) FROM turns)
+         THEN 2 + (release IS NOT DISTINCT FROM trial)::INTEGER ELSE 0 END"""
+_AROUND = f"""
+    SELECT chosen.turn_id, turns.position - chosen.position AS distance, turns.text,
+           turns.response, turns.audio
+    FROM turns chosen JOIN turns USING (session_id)
+    WHERE chosen.turn_id IN (SELECT unnest($ids::TEXT[])) AND abs(distance) <= {TURNS_AROUND}
+    ORDER BY distance"""
+
+
+def draw_sheet(folder: Path, out: Path, size: int, days: int | None, seed: int | None) -> None:
+    workspace = Workspace.open(folder)
+    _check_path(workspace, out)
+    interpreter, rng = current_interpreter(workspace), np.random.default_rng(seed)
+    with current_traffic(workspace) as db:
+        turns, share = _candidates(db, size, days, salt=int(rng.integers(2**31)))
+        label_sessions(db, workspace, interpreter, "SELECT session_id FROM candidates")
+        found = frame(
+            db,
+            f"""SELECT turn_id, defect_probability, {_GROUP} AS "group"
+                FROM candidates JOIN labels USING (turn_id) ORDER BY turn_id""",
+        )
+        rows, chances = draw(found.defect_probability.to_numpy(), found.group.to_numpy(), size, rng)
+        around: dict[str, list[dict[str, Any]]] = {id: [] for id in found.turn_id[rows]}
+        for turn in records(db, _AROUND, ids=list(around)):
+            around[turn["turn_id"]].append(turn)
+
+    out.parent.mkdir(parents=True, exist_ok=True)
+    # With the byte-order mark, a spreadsheet reads it as UTF-8.
+    with out.open("x", encoding="utf-8-sig", newline="") as file:
+        cells = map(_cells, around.values(), chances * share)
+        csv.writer(file).writerows([_HEADER.split(), *cells])
+    logs = workspace.locate(workspace.settings.logs.path)
+    print(f"Drew {len(rows):,} of {turns:,} turns into {out}")
+    print("Fill in defect from the top, with 1 or 0, and cause and transcript where you can. Then:")
+    print(f"  sayagain learn {logs} --annotations {out} --workspace {workspace.root}")
+
+
+def _check_path(workspace: Workspace, out: Path) -> None:
+    if out.suffix.lower() != ".csv":
+        raise UserError("--out must end in .csv.")
+    if out.exists():
+        raise UserError(f"{out} exists, and may hold somebody's work. Choose another --out.")
+    logs = Path(workspace.locate(workspace.settings.logs.path))
+    for taken in (logs, workspace.artifacts, workspace.reports):
+        if out.resolve().is_relative_to(taken.resolve()):
+            raise UserError(f"{out} would lie in {taken}. Choose another --out.")
+
+
+def _candidates(db: Connection, size: int, days: int | None, salt: int) -> tuple[int, float]:
+    """Create `candidates`. Returns the turns that they stand for, and their share of those."""
+    since = f"(SELECT max(timestamp) FROM turns) - to_days({days})" if days else f"({_SINCE})"
+    turns = f"{_UNJUDGED} WHERE timestamp > {since}"
+    # Annotations that reach the end of the logs leave no later turns to speak of.
+    if not days and value(db, f"SELECT count(*) {turns}") < 2 * size:
+        turns = _UNJUDGED
+    if not (count := value(db, f"SELECT count(*) {turns}")):
+        raise UserError("there is no turn to draw: all are annotated, or none is of those days.")
+    share = min(MAX_CANDIDATES / count, 1)
+    is_in = f"md5_number_lower('{salt}' || session_id) % 1000000 < {1e6 * share}"
+    db.execute(f"CREATE TABLE candidates AS FROM ({turns}) WHERE {is_in}")
+    return count, share
+
+
+def _cells(conversation: list[dict[str, Any]], chance: float) -> list[str]:
+    """The interpreter's guess is left out, so that it sways nobody."""
+    (turn,) = (turn for turn in conversation if not turn["distance"])
+    before, after = (
+        "\n".join(_lines(other) for other in conversation if side * other["distance"] > 0)
+        for side in (-1, 1)
+    )
+    texts = before, turn["text"], turn["response"], after, turn["audio"], "", "", ""
+    return [id_as_text(turn["turn_id"]), *(as_text(text or "") for text in texts), f"{chance:.6g}"]
+
+
+def _lines(turn: dict[str, Any]) -> str:
+    return f"User: {turn['text']}" + (
+        f"\nAssistant: {turn['response']}" if turn["response"] else ""
+    )

@@ -1,0 +1,191 @@
+"""Finds the days on which a measure stands out from the same weekday of earlier weeks.
+
+The days are replayed in order, so the result needs no state. A day that stood out is no part of
+a later day's reference: a fault stays open until it ends, or has lasted long enough to be normal.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from sayagain.monitoring.history import History, Measure
+from sayagain.settings import MonitoringSettings
+
+# Some thousand comparisons are made in a month, and 1 in 30,000 goes this far by chance.
+STANDARD_ERRORS = 4
+WINDOWS = (1, 2, 3, 7)
+REFERENCE_DAYS, NORMAL_AFTER_DAYS = 35, 28
+MIN_SPEAKERS = 25
+# Rare things are far from normal, so no standard error is less than this many speakers make.
+SURPRISES = 1.5
+# The interpreter's mistakes have no weekly rhythm, and annotations are too few to split by weekday.
+_POOLED = ("missed", "imagined")
+_NEVER = (np.inf, 0)
+
+
+class Change(NamedTuple):
+    measure: Measure
+    first_day: int
+    """Of the days that showed it. Like `found_on`, a row of the History."""
+    found_on: int
+    observed: float
+    expected: float
+    standard_errors: float
+
+
+@dataclass(frozen=True)
+class Replay:
+    changes: list[list[Change]]
+    """For each day, those that are open at its end."""
+    expected: np.ndarray
+
+
+class _Gap(NamedTuple):
+    """Between some days and their reference. NaN where there are too few speakers to tell."""
+
+    observed: np.ndarray
+    expected: np.ndarray
+    error: np.ndarray
+    leeway: np.ndarray
+
+
+def replay(history: History, settings: MonitoringSettings) -> Replay:
+    watch = _Watch(history, settings)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        changes = [watch.step(day) for day in range(len(history.days))]
+    return Replay(changes, watch.expected)
+
+
+class _Limits(NamedTuple):
+    """The least rise and the least fall that matter, each as an amount plus a share."""
+
+    rise: tuple[float, float]
+    fall: tuple[float, float] = _NEVER
+    first_week: float = 1
+    """Their factor until there is an earlier such weekday: a weekend could pass for a change."""
+
+
+def _limits(settings: MonitoringSettings) -> dict[str, _Limits]:
+    shift = settings.min_traffic_shift
+    return {
+        "volume": _Limits(_NEVER, (0, 0.5), first_week=2),
+        "presence": _Limits((0.25, 0), (0.01, 0.25)),
+        "share": _Limits((shift, 0), (shift, 0), first_week=4),
+        "word": _Limits((shift / 2, 0.5), first_week=2),
+        "new_words": _Limits((shift, 0), first_week=1.5),
+        "missed": _Limits((0.08, 0)),
+        "imagined": _Limits((0.05, 0)),
+        "defects": _Limits((settings.min_defect_rise, 0), first_week=2.5),
+    }
+
+
+class _Watch:
+    def __init__(self, history: History, settings: MonitoringSettings) -> None:
+        self._history, shape = history, history.count.shape
+        checks, limits = [measure.check for measure in history.measures], _limits(settings)
+        self._limits = np.array([limits[check][:2] for check in checks])
+        self._first_week = np.array([limits[check].first_week for check in checks])
+        self._is_weekly = ~np.isin(checks, _POOLED)
+        self._is_normal = history.count > 0
+        self._open: dict[int, Change] = {}
+        # The first day that a new change may rest on.
+        self._watched_from = np.zeros(shape[1], int)
+        self.expected = np.full(shape, np.nan)
+        self._own_variance, self._shared_error, self._leeway = np.zeros((3, *shape))
+
+    def step(self, day: int) -> list[Change]:
+        self._expect(day)
+        noise = self._noise(day)
+        gaps = {days: self._gap(day, days, noise) for days in WINDOWS}
+        for column, change in list(self._open.items()):
+            self._is_normal[day, column] = False
+            if day - change.found_on >= NORMAL_AFTER_DAYS:
+                self._is_normal[: change.first_day, column] = False
+                self._close(column, day, normal_from=change.first_day)
+            elif self._has_ended(column, change, gaps, day):
+                # It may have been the first weekend, which must not stand out every week.
+                is_weekend = self._leeway[change.found_on, column] > 1 and day < change.found_on + 3
+                self._close(column, day, normal_from=change.first_day if is_weekend else day + 1)
+
+        for days, gap in gaps.items():
+            first, excess = max(day - days + 1, 0), gap.observed - gap.expected
+            is_clear = (abs(excess) > STANDARD_ERRORS * gap.error) & (first >= self._watched_from)
+            matters = abs(excess) > self._limit(gap, excess)
+            for column in np.flatnonzero(is_clear & matters).tolist():
+                figures = gap.observed, gap.expected, abs(excess) / gap.error
+                change = Change(
+                    self._history.measures[column], first, day, *(f[column] for f in figures)
+                )
+                if self._open.setdefault(column, change) is change:
+                    self._is_normal[first : day + 1, column] = False
+        return list(self._open.values())
+
+    def _close(self, column: int, day: int, normal_from: int) -> None:
+        days = slice(normal_from, day + 1)
+        self._is_normal[days, column] = self._history.count[days, column] > 0
+        self._watched_from[column] = day + 1
+        del self._open[column]
+
+    def _expect(self, day: int) -> None:
+        """Until there is an earlier such weekday, all earlier days serve."""
+        history, past = self._history, slice(max(day - REFERENCE_DAYS, 0), day)
+        is_alike = self._is_normal[past] & ((day - np.arange(past.start, day)) % 7 == 0)[:, None]
+        by_weekday = self._is_weekly & is_alike.any(axis=0)
+        used = np.where(by_weekday, is_alike, self._is_normal[past])
+        count, total, spread, speakers = (
+            (column[past] * used).sum(axis=0)
+            for column in (history.count, history.total, history.spread, history.speakers)
+        )
+        self.expected[day] = np.where(speakers >= MIN_SPEAKERS, total / count, np.nan)
+        reference = np.fmax(spread / count**2, (SURPRISES / speakers) ** 2)
+        # A day's own spread can be small by luck. Among annotations, a fault itself widens it.
+        own = history.spread[day] / history.count[day] ** 2 * self._is_weekly
+        own = np.fmax(own, reference * speakers / history.speakers[day])
+        self._own_variance[day] = own + reference * by_weekday
+        self._shared_error[day] = np.sqrt(reference) * ~by_weekday
+        self._leeway[day] = np.where(by_weekday, 1, self._first_week)
+
+    def _noise(self, day: int) -> np.ndarray:
+        """How much more than sampling explains the ordinary days have varied: 1 or above."""
+        history, past = self._history, slice(max(day - REFERENCE_DAYS, 0), max(day - 2, 0))
+        excess = history.total[past] / history.count[past] - self.expected[past]
+        squares = excess**2 / (self._own_variance[past] + self._shared_error[past] ** 2)
+        used = self._is_normal[past] & np.isfinite(squares) & (self._leeway[past] == 1)
+        return np.maximum((squares.sum(axis=0, where=used) + 14) / (used.sum(axis=0) + 14), 1)
+
+    def _gap(self, day: int, days: int, noise: np.ndarray) -> _Gap:
+        history, window = self._history, slice(max(day - days + 1, 0), day + 1)
+        used = (history.count[window] > 0) & ~np.isnan(self.expected[window])
+        share = history.count[window] / history.count[window].sum(axis=0, where=used)
+
+        def mean(daily: np.ndarray) -> np.ndarray:
+            return (share * daily).sum(axis=0, where=used)
+
+        variance = mean(share * self._own_variance[window]) + mean(self._shared_error[window]) ** 2
+        speakers = history.speakers[window].sum(axis=0, where=used)
+        observed = mean(history.total[window] / history.count[window])
+        return _Gap(
+            np.where(speakers >= MIN_SPEAKERS, observed, np.nan),
+            mean(self.expected[window]),
+            np.fmax(np.sqrt(variance * noise), SURPRISES / speakers),
+            mean(self._leeway[window]),
+        )
+
+    def _limit(self, gap: _Gap, direction: np.ndarray | float) -> np.ndarray:
+        rise, fall = (self._limits[:, :, 0] + self._limits[:, :, 1] * gap.expected[:, None]).T
+        return np.where(direction > 0, rise, fall) * gap.leeway
+
+    def _has_ended(self, column: int, change: Change, gaps: dict[int, _Gap], day: int) -> bool:
+        """Where it is back within half the limit: clearly so, or on the whole of a week."""
+        direction = np.sign(change.observed - change.expected)
+        for days, gap in gaps.items():
+            if days > day - change.first_day:
+                break
+            excess = direction * (gap.observed - gap.expected)[column]
+            doubt = 0 if days == max(WINDOWS) else 2 * gap.error[column]
+            is_far_below = excess + 2 * doubt < abs(change.observed - change.expected)
+            limit = self._limit(gap, direction)[column] / 2
+            if excess + doubt < limit or (excess < limit and is_far_below):
+                return True
+        return False

@@ -1,0 +1,115 @@
+"""Defect rates by prediction-powered inference.
+
+The interpreter gives a rate over every turn, and the annotations measure how far it is off.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import stdtrit
+
+# A correction from fewer would be mostly noise, with an interval that cannot be trusted.
+MIN_ANNOTATIONS = 30
+
+
+class Traffic(NamedTuple):
+    """For each speaker: their turns, and the sum of those turns' defect probabilities."""
+
+    turns: np.ndarray
+    expected: np.ndarray
+
+
+class Sample(NamedTuple):
+    """Annotated turns. `speaker` is a row of the Traffic."""
+
+    speaker: np.ndarray
+    probability: np.ndarray
+    defect: np.ndarray
+    weight: np.ndarray
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float
+    variance: float
+    freedom: float
+    """The degrees of freedom of the variance."""
+    annotations: int = 0
+    """0 where it rests on the interpreter alone, whose bias is then not in the variance."""
+
+    def margin(self) -> float:
+        """Half the width of the 95% interval."""
+        if self.freedom < 1:
+            return math.inf
+        return float(stdtrit(self.freedom, 0.975)) * math.sqrt(self.variance)
+
+
+def interpreter_rate(traffic: Traffic) -> Estimate:
+    rate, influence = _mean(traffic)
+    return Estimate(rate, _variance(influence), len(influence) - 1)
+
+
+def estimate_rate(traffic: Traffic, sample: Sample, of_this_log: bool = False) -> Estimate:
+    """The rate of traffic like this, with the speakers as independent units.
+
+    With `of_this_log` it is the rate of these very turns, which only the sample makes uncertain.
+    """
+    if len(sample.weight) < MIN_ANNOTATIONS:
+        return interpreter_rate(traffic)
+    share, trust = sample.weight / sample.weight.sum(), _trust(sample)
+    error = sample.defect - trust * sample.probability
+    bias = float(share @ error)
+    by_turn = share * (error - bias)
+    by_speaker = np.bincount(sample.speaker, by_turn, len(traffic.turns))
+    expected, influence = _mean(traffic)
+
+    # A sample that happens to hold no surprise must not give a narrow interval.
+    foreseen = share**2 @ (sample.probability * (1 - sample.probability))
+    independent = max(_variance(by_turn), (_variance(by_turn) + foreseen) / 2)
+    if of_this_log:
+        known = share @ (error - bias) ** 2 / traffic.turns.sum()
+        variance = max(independent, _variance(by_speaker)) - known
+    else:
+        variance = max(independent, _variance(by_speaker + trust * influence))
+    speakers = len(np.unique(sample.speaker))
+    return Estimate(trust * expected + bias, max(variance, 0), speakers - 1, len(error))
+
+
+def difference(one: Estimate, other: Estimate) -> Estimate:
+    """Of two groups that share no speaker."""
+    return Estimate(
+        one.value - other.value,
+        one.variance + other.variance,
+        min(one.freedom, other.freedom),
+        one.annotations + other.annotations,
+    )
+
+
+def reduction(treated: Estimate, control: Estimate) -> Estimate:
+    """The share of the control's defects that is gone, by the delta method."""
+    base = max(control.value, 1e-9)
+    variance = (treated.variance + (treated.value / base) ** 2 * control.variance) / base**2
+    gap = difference(control, treated)
+    return Estimate(gap.value / base, variance, gap.freedom, gap.annotations)
+
+
+def _mean(traffic: Traffic) -> tuple[float, np.ndarray]:
+    """With how far each speaker moves it."""
+    rate = float(traffic.expected.sum() / traffic.turns.sum())
+    return rate, (traffic.expected - rate * traffic.turns) / traffic.turns.sum()
+
+
+def _variance(influence: np.ndarray) -> float:
+    return float(influence @ influence) * len(influence) / max(len(influence) - 1, 1)
+
+
+def _trust(sample: Sample) -> float:
+    """The weight on the interpreter that narrows the interval most: 0 if it is useless."""
+    weight = sample.weight
+    guess, truth = (
+        weight * (column - np.average(column, weights=weight))
+        for column in (sample.probability, sample.defect)
+    )
+    return float(np.clip(guess @ truth / (guess @ guess + 1e-12), 0, 1))

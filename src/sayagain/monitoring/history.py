@@ -1,0 +1,176 @@
+"""What is watched, summed up by day. It reads the views `turns`, `labels` and `annotations`."""
+
+from dataclasses import dataclass
+from datetime import date, timedelta
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from sayagain.logs.coverage import WITHOUT
+from sayagain.logs.tables import Connection, frame, value
+from sayagain.schema import SLICES
+
+DAYS = 70
+MAX_TURNS_A_DAY = 20_000
+# With fewer users than this, sessions are taken as the independent units.
+MIN_USERS = 30
+# A value is followed if on some day it had this share, and this many speakers.
+MIN_SHARE, MIN_SPEAKERS, MAX_VALUES = 0.02, 5, 500
+NEW_WORD_DAYS = 3
+
+
+class Measure(NamedTuple):
+    check: str
+    """volume, presence, share, word, new_words, missed, imagined or defects."""
+    field: str
+    value: str
+
+
+@dataclass(frozen=True)
+class History:
+    """Each array has a row for each day and a column for each measure, which is total / count."""
+
+    days: list[date]
+    measures: list[Measure]
+    count: np.ndarray
+    total: np.ndarray
+    spread: np.ndarray
+    """The variance of the total, with speakers as the independent units."""
+    speakers: np.ndarray
+
+
+# A field that only some turns can have is expected only of those.
+_EXPECTED_OF = {
+    **dict.fromkeys(("intent", "intent_confidence", "entities", "domain"), "fallback IS NOT true"),
+    **dict.fromkeys(("asr_confidence", "asr_alternatives"), "coalesce(kind, 'spoken') = 'spoken'"),
+}
+_FIELDS = [name for name in WITHOUT if name != "timestamp"]
+_COUNTS = ", ".join(
+    f"[count(*) FILTER ({where}), count({name}) FILTER ({where})] AS {name}"
+    for name in _FIELDS
+    for where in [_EXPECTED_OF.get(name, "true")]
+)
+_PRESENCE = f"""
+    UNPIVOT (SELECT day, unit, {_COUNTS} FROM observed WHERE is_sampled GROUP BY ALL)
+    ON {", ".join(_FIELDS)} INTO NAME field VALUE counts"""
+
+# Each gives a speaker's count `n` and total `t` on a day.
+_MEANS = [
+    f"SELECT day, unit, 'presence', field, '', counts[1], counts[2] FROM ({_PRESENCE})",
+    *(
+        f"""SELECT day, unit, 'defects', '{name}', {column}, count(*), sum(defect_probability)
+            FROM observed WHERE is_sampled AND {column} IS NOT NULL GROUP BY ALL"""
+        for name, column in [("", "''"), *zip(SLICES, SLICES, strict=True)]
+    ),
+    """SELECT day, unit, if(defect, 'missed', 'imagined'), '', '', sum(weight),
+              sum(weight * abs(defect::INTEGER - defect_probability))
+       FROM observed JOIN annotations USING (turn_id) WHERE weight > 0 AND held_out GROUP BY ALL""",
+    f"""SELECT day, unit, 'new_words', '', '', count(*), countif(newest > day - {NEW_WORD_DAYS})
+        FROM requests JOIN newest_words USING (text)
+        WHERE day >= (SELECT min(day) FROM requests) + {NEW_WORD_DAYS} GROUP BY ALL""",
+]
+_MEAN_SUMS = f"""
+    SELECT day, "check", field, value, sum(n) AS n, sum(t) AS t, sum(n * n) AS nn,
+           sum(n * t) AS nt, sum(t * t) AS tt, count(*) AS speakers
+    FROM ({" UNION ALL ".join(_MEANS)}) means(day, unit, "check", field, value, n, t) WHERE n > 0
+    GROUP BY ALL"""
+
+_SHARED = ("kind", "intent", *SLICES)
+_SHARE_SUMS = f"""
+    WITH stated AS (
+        UNPIVOT (SELECT day, unit, {", ".join(_SHARED)}, text AS word FROM requests)
+        ON {", ".join(_SHARED)}, word INTO NAME field VALUE value
+    ), own AS (SELECT day, unit, field, count(*)::DOUBLE AS n FROM stated GROUP BY ALL),
+    bases AS (
+        SELECT day, field, sum(n) AS n, sum(n * n) AS nn, count(*) AS speakers FROM own GROUP BY ALL
+    ), hits AS (
+        SELECT day, field, value, sum(t) AS t, sum(n * t) AS nt, sum(t * t) AS tt, count(*) AS heard
+        FROM (SELECT day, unit, field, value, count(*) AS t FROM stated WHERE field != 'word'
+              GROUP BY ALL UNION ALL
+              SELECT day, unit, 'word', word, count(*) FROM requests JOIN words USING (text)
+              GROUP BY ALL)
+        JOIN own USING (day, unit, field) GROUP BY ALL
+    ), followed AS (
+        SELECT field, value FROM hits JOIN bases USING (day, field) WHERE heard >= {MIN_SPEAKERS}
+        GROUP BY ALL HAVING max(t / n) >= {MIN_SHARE} ORDER BY max(t / n) DESC, field, value
+        LIMIT {MAX_VALUES})
+    SELECT day, if(field = 'word', 'word', 'share') AS "check", field, value, n, nn, speakers,
+           coalesce(t, 0) AS t, coalesce(nt, 0) AS nt, coalesce(tt, 0) AS tt
+    FROM bases JOIN followed USING (field) LEFT JOIN hits USING (day, field, value)"""
+
+# What users say after a failure tells of the assistant, and not of what they came for.
+_PREPARE = r"""
+    CREATE OR REPLACE TEMP TABLE observed AS
+    SELECT watched.*, defect_probability, held_out,
+           coalesce(lag(defect) OVER (PARTITION BY session_id ORDER BY position), false) AS is_retry
+    FROM watched JOIN labels USING (turn_id);
+    CREATE OR REPLACE TEMP VIEW requests AS FROM observed WHERE NOT is_retry AND is_sampled;
+    CREATE OR REPLACE TEMP TABLE words AS
+    SELECT text, first_day, unnest(list_distinct(regexp_extract_all(lower(text), '\pL+'))) AS word
+    FROM (SELECT text, min(day) AS first_day FROM requests GROUP BY text);
+    CREATE OR REPLACE TEMP TABLE newest_words AS
+    SELECT text, max(since) AS newest
+    FROM (SELECT text, min(first_day) OVER (PARTITION BY word) AS since FROM words) GROUP BY text"""
+
+
+def independent_unit(db: Connection) -> str:
+    has_users = value(db, "SELECT count(DISTINCT user_id) FROM turns") >= MIN_USERS
+    return "coalesce(user_id, session_id)" if has_users else "session_id"
+
+
+def choose_watched(db: Connection, days: int = DAYS) -> list[date]:
+    """Create `watched`: a bounded sample of speakers, and every annotated turn, on these days.
+
+    A last day that the export cuts short is left for later, and so are stray dates after it.
+    """
+    found = frame(
+        db,
+        """SELECT timestamp::DATE AS date, count(*) AS turns, epoch(max(timestamp::TIME)) AS ends
+           FROM turns WHERE timestamp IS NOT NULL GROUP BY 1 ORDER BY 1""",
+    )
+    solid = found[found.turns >= found.turns.median() / 100]
+    if len(solid) and solid.ends.iloc[-1] < solid.ends.median() - 3600:
+        solid = solid[:-1]
+    last = solid.date.iloc[-1] if len(solid) else date(1970, 1, 1)
+    first = max(solid.date.iloc[0], last - timedelta(days - 1)) if len(solid) else last
+
+    unit = independent_unit(db)
+    share = MAX_TURNS_A_DAY / (solid.turns.tail(days).median() if len(solid) else 1)
+    db.execute(f"""
+        CREATE OR REPLACE TEMP VIEW in_period AS
+        SELECT * REPLACE (timestamp::DATE AS day), md5_number_lower({unit}) AS unit
+        FROM turns WHERE timestamp::DATE BETWEEN '{first}' AND '{last}';
+        CREATE OR REPLACE TEMP VIEW watched AS
+        SELECT *, unit % 1000000 < {1e6 * share} AS is_sampled FROM in_period
+        WHERE is_sampled OR turn_id IN (SELECT turn_id FROM annotations)""")
+    return list(pd.date_range(first, last).date) if len(solid) else []
+
+
+def summarise(db: Connection, days: list[date]) -> History:
+    """Of the days that `choose_watched` gave."""
+    db.execute(_PREPARE)
+    sums = frame(db, f"FROM ({_MEAN_SUMS}) UNION ALL BY NAME FROM ({_SHARE_SUMS})")
+    sums = sums.astype(dict.fromkeys(("n", "t", "nn", "nt", "tt", "speakers"), float))
+    mean = sums.t / sums.n
+    squares = (sums.tt - 2 * mean * sums.nt + mean**2 * sums.nn).clip(0)
+    sums["spread"] = squares * sums.speakers / (sums.speakers - 1).clip(1)
+
+    table = pd.concat([sums, _volume(db, days)]).set_index(["day", "check", "field", "value"])
+    wide = table[["n", "t", "spread", "speakers"]].unstack([1, 2, 3]).sort_index(axis=1)
+    wide = wide.reindex(days).fillna(0).round(6)
+    if wide.empty:
+        return History([], [], *np.empty((4, 0, 0)))
+    arrays = (wide[name].to_numpy(float) for name in ("n", "t", "spread", "speakers"))
+    return History(days, list(map(Measure._make, wide["n"].columns)), *arrays)
+
+
+def _volume(db: Connection, days: list[date]) -> pd.DataFrame:
+    """A day without turns is measured too. The first is not, because it may have begun late."""
+    found = frame(
+        db,
+        """SELECT day, sum(n)::DOUBLE AS t, sum(n * n)::DOUBLE AS spread
+           FROM (SELECT day, count(*) AS n FROM in_period GROUP BY day, unit) GROUP BY day""",
+    )
+    daily = found.set_index("day").reindex(days[1:], fill_value=0).reset_index()
+    return daily.assign(check="volume", field="", value="", n=1.0, speakers=1000.0)

@@ -1,0 +1,95 @@
+"""Names what went wrong. One fault moves many measures, and raises one alert."""
+
+from collections.abc import Sequence
+from datetime import date
+
+from sayagain.alerts import Alert
+from sayagain.monitoring.changes import Change
+from sayagain.monitoring.history import NEW_WORD_DAYS, Measure
+
+# Causes come before their effects: a lost field or a new topic also moves the defect rate.
+KINDS = {
+    "volume": "logging",
+    "presence": "logging",
+    "missed": "interpreter",
+    "imagined": "interpreter",
+    "share": "traffic",
+    "new_words": "traffic",
+    "word": "traffic",
+    "defects": "assistant",
+}
+_RANKS = {kind: rank for rank, kind in enumerate(dict.fromkeys(KINDS.values()))}
+EFFECT_DAYS = 7
+MAX_EFFECTS_NAMED = 4
+NEXT_STEPS = {
+    "logging": "Check the export, and the last change to the assistant's logging.",
+    "interpreter": "Read the latest annotations for a new kind of failure, and retrain on them.",
+    "traffic": "See whether the assistant handles the new requests, and annotate a sample of them.",
+    "assistant": "Check what was deployed to the assistant. If it was a release, roll it back.",
+}
+
+
+def find_incidents(changes: Sequence[Change]) -> dict[Change, list[Change]]:
+    """Each change that no other explains, with those that it does."""
+    incidents: dict[Change, list[Change]] = {}
+    for change in sorted(changes, key=lambda c: (c.found_on, _rank(c), -c.standard_errors)):
+        if cause := next((other for other in incidents if _explains(other, change)), None):
+            incidents[cause].append(change)
+        else:
+            incidents[change] = []
+    return incidents
+
+
+def change_alerts(changes: Sequence[Change], days: Sequence[date]) -> list[Alert]:
+    alerts = []
+    for change, effects in find_incidents(changes).items():
+        kind, where = KINDS[change.measure.check], slice_of(change.measure)
+        show = "{:,.0f}" if change.measure.check == "volume" else "{:.1%}"
+        period = " to ".join(dict.fromkeys(str(days[d]) for d in change[1:3]))
+        evidence = (
+            f"{describe(change.measure)} was {show.format(change.observed)} on {period}, where "
+            f"earlier days suggest {show.format(change.expected)}."
+        )
+        named = dict.fromkeys(f"{KINDS[e.measure.check]}, {slice_of(e.measure)}" for e in effects)
+        if others := [name for name in named if name != f"{kind}, {where}"]:
+            evidence += f" These moved with it: {'; '.join(others[:MAX_EFFECTS_NAMED])}."
+        alerts.append(Alert(f"{kind}:{where}", kind, where, evidence, NEXT_STEPS[kind]))
+    return list({alert.incident: alert for alert in alerts[::-1]}.values())[::-1]
+
+
+def slice_of(measure: Measure) -> str:
+    """Never the word itself, which a user said."""
+    if measure.check in ("word", "new_words"):
+        return "vocabulary"
+    if measure.check == "presence":
+        return f"the field {measure.field}"
+    if measure.field:
+        return f"{measure.field} {' '.join(measure.value.split())[:60]}"
+    return "volume" if measure.check == "volume" else "all traffic"
+
+
+def describe(measure: Measure) -> str:
+    return {
+        "volume": "The number of turns a day",
+        "presence": f"The share of turns that have {measure.field}",
+        "missed": "The share of annotated defects that the interpreter missed",
+        "imagined": "The share of annotated successes that the interpreter took for defects",
+        "share": f"The share of requests with {slice_of(measure)}",
+        "word": "The share of requests that hold one word",
+        "new_words": f"The share of requests with a word first heard within {NEW_WORD_DAYS} days",
+        "defects": "The defect rate, by the interpreter,",
+    }[measure.check]
+
+
+def _rank(change: Change) -> int:
+    return _RANKS[KINDS[change.measure.check]]
+
+
+def _explains(cause: Change, effect: Change) -> bool:
+    """Nothing else explains a fault of the interpreter, which must stop releases."""
+    if effect.first_day > cause.found_on + 1 or effect.found_on > cause.found_on + EFFECT_DAYS:
+        return False
+    kinds = KINDS[cause.measure.check], KINDS[effect.measure.check]
+    if "interpreter" in kinds:
+        return kinds[0] == kinds[1] or (cause.measure.check, kinds[1]) == ("imagined", "assistant")
+    return _rank(cause) <= _rank(effect)

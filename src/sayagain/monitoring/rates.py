@@ -1,0 +1,99 @@
+"""Rates and reductions of the logs. They read the views `turns`, `labels` and `annotations`."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sayagain.logs.tables import Connection, frame, records
+from sayagain.monitoring.estimation import (
+    MIN_ANNOTATIONS,
+    Estimate,
+    Sample,
+    Traffic,
+    estimate_rate,
+    reduction,
+)
+from sayagain.monitoring.history import independent_unit
+from sayagain.schema import SLICES
+
+MAX_SLICE_VALUES = 10
+MIN_SPEAKERS = 30
+# Releases are drawn for each user, or for each session that has none.
+SPEAKER = "coalesce(user_id, session_id)"
+
+Group = tuple[Traffic, Sample]
+
+
+def group_of(
+    db: Connection, where: str, sampled: str = "true", unit: str = SPEAKER, **parameters: Any
+) -> Group:
+    """The traffic is of the `sampled` turns, and the sample of all that are annotated.
+
+    Only a randomly drawn annotation that the interpreter never saw may correct it.
+    """
+    chosen = f"""(SELECT turn_id, {unit} AS unit, {sampled} AS counts, defect_probability, held_out
+                  FROM turns JOIN labels USING (turn_id) WHERE {where})"""
+    speakers = frame(
+        db,
+        f"""SELECT unit, sum(counts::INTEGER)::INTEGER AS turns,
+                   round(sum(counts::INTEGER * defect_probability), 6) AS expected
+            FROM {chosen} GROUP BY unit ORDER BY unit""",
+        **parameters,
+    )
+    judged = frame(
+        db,
+        f"""SELECT unit, defect_probability, defect, weight FROM {chosen}
+            JOIN annotations USING (turn_id) WHERE weight > 0 AND held_out ORDER BY turn_id""",
+        **parameters,
+    )
+    rows, figures = pd.Index(speakers.unit).get_indexer(judged.unit), judged.drop(columns="unit")
+    traffic = Traffic(speakers.turns.to_numpy(), speakers.expected.to_numpy())
+    return traffic, Sample(rows, *figures.to_numpy(float).T)
+
+
+def estimate_alike(*groups: Group) -> list[Estimate]:
+    """All corrected or, if any has too few annotations, none: their biases must cancel."""
+    if min(len(sample.weight) for _, sample in groups) < MIN_ANNOTATIONS:
+        groups = tuple((traffic, Sample(*np.empty((4, 0)))) for traffic, _ in groups)
+    return [estimate_rate(*group) for group in groups]
+
+
+def are_comparable(*groups: Group) -> bool:
+    return min(len(traffic.turns) for traffic, _ in groups) >= MIN_SPEAKERS
+
+
+def defect_rates(db: Connection) -> list[dict[str, Any]]:
+    """Of all turns first, and then of each slice's commonest values.
+
+    The `reduction` is what the release that served last has achieved against its holdout.
+    """
+    unit, rates = independent_unit(db), []
+    latest = records(db, "SELECT max_by(release, decided_at) AS id FROM turns WHERE mode = 'live'")
+    release = latest[0]["id"]
+    for name, value in [("all", "all"), *_slices(db)]:
+        where = "$value = 'all'" if name == "all" else f"{name} = $value"
+        group = group_of(db, where, unit=unit, value=value)
+        row = {"slice": name, "value": value, "turns": int(group[0].turns.sum()), "reduction": None}
+        served = f"{where} AND release = $release AND mode = $mode"
+        modes = ("live", "holdout") if release else ()
+        arms = [group_of(db, served, value=value, release=release, mode=mode) for mode in modes]
+        if arms and are_comparable(*arms):
+            gone = reduction(*estimate_alike(*arms))
+            row["reduction"] = _figures(gone, lowest=-np.inf) | {"release": release}
+        rates.append(row | {"rate": _figures(estimate_rate(*group), lowest=0)})
+    return rates
+
+
+def _slices(db: Connection) -> list[tuple[str, str]]:
+    common = "SELECT {0} FROM turns WHERE {0} IS NOT NULL GROUP BY 1 ORDER BY count(*) DESC, 1"
+    found = {
+        name: db.sql(common.format(name)).limit(MAX_SLICE_VALUES).fetchall() for name in SLICES
+    }
+    return [(name, value) for name, rows in found.items() if len(rows) > 1 for (value,) in rows]
+
+
+def _figures(estimate: Estimate, lowest: float) -> dict[str, Any]:
+    ends = estimate.value + np.array([0, -estimate.margin(), estimate.margin()])
+    value, low, high = ends.clip(lowest, 1).round(4).tolist()
+    return {"value": value, "low": low, "high": high, "annotations": estimate.annotations}

@@ -1,0 +1,62 @@
+"""Turns what the checks found into the open alerts of the database."""
+
+from dataclasses import asdict, dataclass, replace
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Any, Self
+
+from sayagain.alerts import Alert
+from sayagain.monitoring.incidents import NEXT_STEPS
+from sayagain.store.alerts import raise_alert, record_alerts
+from sayagain.store.database import transaction
+from sayagain.store.marks import read_mark, set_mark, unchanged_since
+from sayagain.workspace import Workspace
+
+_CHECKS, _ARRIVAL = "checks", "arrival"
+
+
+@dataclass(frozen=True)
+class Inspection:
+    alerts: list[Alert]
+    extent: str
+    """It changes whenever new turns arrive."""
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> Self:
+        return cls([Alert(**alert) for alert in stored["alerts"]], stored["extent"])
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def record(workspace: Workspace, found: Inspection, page: Path, read_at: datetime) -> int:
+    """Counts the new alerts. A slow run must not undo what a later look at the logs has found."""
+    link, stamp = workspace.link_to(page), read_at.isoformat(timespec="microseconds")
+    with transaction(workspace.database) as db:
+        if stamp < (read_mark(db, _CHECKS) or ""):
+            return 0
+        set_mark(db, _CHECKS, stamp)
+        silence = _silence(workspace, unchanged_since(db, _ARRIVAL, found.extent))
+        return sum(
+            record_alerts(db, source, [replace(alert, report=link) for alert in alerts])
+            for source, alerts in ((_CHECKS, found.alerts), (_ARRIVAL, silence))
+        )
+
+
+def record_unreadable(workspace: Workspace, problem: str) -> None:
+    """Nothing else can be judged meanwhile, so the other alerts stay as they are."""
+    evidence = f"The logs cannot be checked: {problem}"
+    alert = Alert("logging:unreadable", "logging", "unreadable", evidence, NEXT_STEPS["logging"])
+    with transaction(workspace.database) as db:
+        raise_alert(db, alert, _ARRIVAL)
+
+
+def _silence(workspace: Workspace, since: datetime) -> list[Alert]:
+    """By when the logs last grew, so that old logs can be studied without an alert."""
+    hours = workspace.settings.monitoring.max_silence_hours
+    if datetime.now(UTC) - since <= timedelta(hours=hours):
+        return []
+    evidence = (
+        f"No new turn has arrived since {since:%Y-%m-%d %H:%M} UTC, over {hours:g} hours ago."
+    )
+    return [Alert("logging:silence", "logging", "no logs came", evidence, NEXT_STEPS["logging"])]

@@ -1,0 +1,51 @@
+"""Every check on the logs. They read the views `turns`, `labels` and `annotations`."""
+
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from sayagain.logs.tables import Connection, frame, value
+from sayagain.monitoring.changes import Change, Replay, replay
+from sayagain.monitoring.drift import write_drift_page
+from sayagain.monitoring.history import History, choose_watched, summarise
+from sayagain.monitoring.incidents import change_alerts
+from sayagain.monitoring.quality import SAMPLE, measure_quality, quality_alerts, stale_alerts
+from sayagain.monitoring.recording import Inspection
+from sayagain.settings import MonitoringSettings
+
+QUALITY_PAGE, DRIFT_PAGE = "interpreter.html", "drift.html"
+# Dated turns are what the checks see, so where there are any, only they count as news.
+_EXTENT = (
+    "SELECT concat(coalesce(nullif(count(timestamp), 0), count(*)), ' ', max(timestamp)) FROM turns"
+)
+
+
+@dataclass(frozen=True)
+class Findings:
+    inspection: Inspection
+    quality: dict[str, Any]
+    history: History
+    replay: Replay
+
+    @property
+    def changes(self) -> list[Change]:
+        return self.replay.changes[-1] if self.history.days else []
+
+
+def watch(db: Connection, settings: MonitoringSettings, pages: Path) -> Findings:
+    """Evidently's pages go to that folder."""
+    pages.mkdir(parents=True, exist_ok=True)
+    history = summarise(db, choose_watched(db))
+    replayed = replay(history, settings)
+    changes = replayed.changes[-1] if history.days else []
+    # Evidently warns of every empty bin in its charts.
+    with warnings.catch_warnings(action="ignore"):
+        quality = measure_quality(frame(db, SAMPLE), settings, pages / QUALITY_PAGE)
+        if history.days:
+            rising = [c.measure.value for c in changes if c.measure.check == "word"]
+            write_drift_page(db, history.days[-1], rising, pages / DRIFT_PAGE)
+    alerts = change_alerts(changes, history.days) + quality_alerts(quality, settings)
+    if history.days:
+        alerts += stale_alerts(db, history.days[-1], settings)
+    return Findings(Inspection(alerts, value(db, _EXTENT)), quality, history, replayed)

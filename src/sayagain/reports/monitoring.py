@@ -1,0 +1,53 @@
+"""The page that an alert points to: what moved, day by day."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sayagain.monitoring.changes import Change
+from sayagain.monitoring.history import Measure
+from sayagain.monitoring.incidents import describe, find_incidents, slice_of
+from sayagain.monitoring.watch import DRIFT_PAGE, QUALITY_PAGE, Findings
+from sayagain.reports.rendering import render
+from sayagain.workspace import MONITORING_PAGE
+
+MAX_CHARTS = 12
+_ALWAYS = [Measure(check, "", "") for check in ("volume", "defects", "missed")]
+
+
+def write_monitoring_page(found: Findings, folder: Path) -> None:
+    causes = list(find_incidents(found.changes))
+    moved = causes + [change for change in found.changes if change not in causes]
+    charts = {
+        change.measure: _chart(found, change.measure, change) for change in moved[:MAX_CHARTS]
+    }
+    for measure in (measure for measure in _ALWAYS if measure in found.history.measures):
+        charts.setdefault(measure, _chart(found, measure, None))
+    page = render(
+        "monitoring.html",
+        alerts=found.inspection.alerts,
+        days=found.history.days,
+        measures=len(found.history.measures),
+        charts=charts.values(),
+        words=[change for change in found.changes if change.measure.check == "word"],
+        quality=found.quality,
+        pages=[name for name in (QUALITY_PAGE, DRIFT_PAGE) if (folder / name).exists()],
+    )
+    (folder / MONITORING_PAGE).write_text(page, encoding="utf-8")
+
+
+def _chart(found: Findings, measure: Measure, change: Change | None) -> dict[str, Any]:
+    history, column = found.history, found.history.measures.index(measure)
+    rows = [
+        {
+            "name": day,
+            "value": history.total[row, column] / (history.count[row, column] or 1),
+            "expected": np.nan_to_num(found.replay.expected[row, column]),
+            "is_changed": bool(change and row >= change.first_day),
+        }
+        for row, day in enumerate(history.days)
+    ]
+    title = describe(measure).removesuffix(",")
+    detail = {"word": measure.value, "defects": slice_of(measure)}.get(measure.check)
+    return {"title": title, "detail": detail, "rows": rows, "is_share": measure.check != "volume"}

@@ -1,0 +1,41 @@
+"""Who did what to a release or a rule, and why. Rows are only ever added."""
+
+import os
+import pwd
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from sqlalchemy import Connection, insert, select
+
+from sayagain.store.database import in_utc
+from sayagain.store.tables import audit
+
+
+@dataclass(frozen=True)
+class Entry:
+    at: datetime
+    subject: str
+    step: str
+    actor: str
+    reason: str
+
+
+def log_step(db: Connection, subject: str, step: str, reason: str) -> None:
+    """In the transaction that takes the step."""
+    actor = os.environ.get("SAYAGAIN_ACTOR") or _login()
+    row = Entry(datetime.now(UTC), subject, step, actor, reason)
+    db.execute(insert(audit).values(vars(row)))
+
+
+def audit_log(db: Connection, subject: str | None = None) -> list[Entry]:
+    """Oldest first."""
+    query = select(audit).order_by(audit.c.number)
+    rows = db.execute(query.where(audit.c.subject == subject) if subject else query)
+    return [Entry(in_utc(row.at), *row[2:]) for row in rows]
+
+
+def _login() -> str:
+    try:
+        return pwd.getpwuid(os.getuid()).pw_name
+    except KeyError:  # As in many containers.
+        return f"user {os.getuid()}"

@@ -1,0 +1,1 @@
+../../../../../dags/sayagain_rollback.py

@@ -1,0 +1,1 @@
+../../../../../dags/sayagain_rollout.py
