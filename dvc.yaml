@@ -304,7 +304,6 @@ stages:
       - artifacts/turns
       - artifacts/annotations.parquet
       - artifacts/mined
-      - artifacts/alerts.json
       - reports/metrics/monitor.json
     params: [gate, serving.deadline_ms]
     outs:

@@ -1,6 +1,5 @@
 """Judges the candidate. Hold and fail are results, so the stage succeeds either way."""
 
-import json
 from collections.abc import Iterator
 
 import pandas as pd
@@ -8,7 +7,6 @@ import pandas as pd
 from sayagain.bundle import Bundle
 from sayagain.errors import UserError
 from sayagain.logs.tables import Connection, connect, records
-from sayagain.monitoring.recording import Inspection
 from sayagain.release.gate import check_interpreter, check_rewriter
 from sayagain.release.rehearsal import check_deadline, check_must_keep, read_must_keep
 from sayagain.release.trials import gains_of
@@ -29,14 +27,12 @@ _LATEST = f"""
 
 def gate(workspace: Workspace) -> Result:
     candidate, settings = Bundle.open(workspace.candidate), workspace.settings.gate
-    alerts = Inspection.from_dict(json.loads(workspace.alerts.read_text())).alerts
-    is_worse = any(alert.kind == "interpreter" for alert in alerts)
     with connect(**workspace.tables(*TRANSCRIBED_TABLES)) as db:
         live_gains = _live_gains(db, workspace, candidate)
         checks = (
             *check_rewriter(pd.read_parquet(candidate.trials), live_gains, settings),
             *_rehearse(db, workspace, candidate),
-            check_interpreter(workspace.metrics("monitor")["interpreter"], is_worse),
+            check_interpreter(workspace.metrics("monitor")["interpreter"]),
         )
     verdict = Verdict(candidate.id, checks)
     write_json(workspace.verdict, verdict.to_dict())

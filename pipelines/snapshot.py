@@ -22,7 +22,7 @@ def snapshot(workspace: Workspace) -> Result:
     logs = workspace.locate(workspace.settings.logs.path)
     check_inputs_are_safe(workspace, logs, *workspace.sheets)
 
-    workspace.locks.mkdir(parents=True, exist_ok=True)
+    workspace.state.mkdir(exist_ok=True)
     workspace.run_began.touch()
     workspace.code.mkdir(parents=True, exist_ok=True)
     for module in stage_modules(workspace.stages):

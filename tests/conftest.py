@@ -23,7 +23,7 @@ from sayagain.store.database import transaction
 from sayagain.text.encoder import Encoder
 from sayagain.workspace import Workspace
 from sayagain.workspace.create import prepare_workspace
-from tests.making import release_bundle, run, set_params
+from tests.making import ROOT, release_bundle, run, set_params
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -166,6 +166,14 @@ def any_database(request, monkeypatch):
         with transaction(url) as db:
             db.execute(text("DROP SCHEMA public CASCADE; CREATE SCHEMA public"))
     return request.param
+
+
+@pytest.fixture
+def empty(any_database, tmp_path):
+    """A workspace with settings and a database, and nothing else."""
+    for name in ("params.yaml", "dvc.yaml"):
+        shutil.copy(ROOT / name, tmp_path)
+    return Workspace(tmp_path)
 
 
 @pytest.fixture

@@ -1,21 +1,27 @@
 """Small logs and tables for tests."""
 
 import json
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 from ruamel.yaml import YAML
 
+from benchmarks.service import wait_until
+from sayagain.bundle import MANIFEST, Bundle
 from sayagain.logs.ingest import ingest
 from sayagain.logs.rules import find_rejects, split_rejects
 from sayagain.logs.tables import connect, frame
 from sayagain.release.deployment import deploy
 from sayagain.schema import Check, Verdict
 from sayagain.settings import load_settings
+from sayagain.store.database import transaction
+from sayagain.store.releases import all_releases
 
 ROOT = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent
+HEARD, MEANT = "play paper votes", "play paper boats"
 
 
 def write_log(path, turns):
@@ -78,3 +84,52 @@ def release_bundle(workspace, bundle, outcome="pass"):
     return deploy(
         workspace, bundle, Verdict(bundle.id, (Check("", outcome, ""),)), daily_turns=5000
     )
+
+
+def candidate(workspace, content):
+    for part in (workspace.interpreter, workspace.attributor, workspace.rewriter):
+        part.mkdir(parents=True, exist_ok=True)
+        (part / "model").write_text(content)
+    workspace.trials.touch()
+    shutil.rmtree(workspace.candidate, ignore_errors=True)
+    return Bundle.seal(workspace)
+
+
+def release(workspace, content, outcome="pass"):
+    return release_bundle(workspace, candidate(workspace, content), outcome)
+
+
+def statuses(workspace):
+    with transaction(workspace.database) as db:
+        return [release.status for release in all_releases(db)]
+
+
+def variant(learned, tmp_path, threshold):
+    """Another bundle, which differs only in its manifest."""
+    folder = shutil.copytree(learned.candidate, tmp_path / str(threshold))
+    manifest = json.loads((folder / MANIFEST).read_text())
+    (folder / MANIFEST).write_text(json.dumps(manifest | {"threshold": threshold}))
+    return Bundle.open(folder)
+
+
+def serve_users(rewriter, workspace, fails, users=200):
+    """Each makes a request, and complains if `fails(text, release)`. Returns their releases.
+
+    The truth goes to sheet.csv, which the workspace is not told of.
+    """
+    set_params(workspace, logs={"path": "data/log.jsonl"}, annotations={"path": None})
+    write_log(workspace.root / "data/log.jsonl", [{"session_id": "old", "text": "hello"}])
+    turns, truth, releases = [], ["turn_id,defect"], []
+    for n in range(users):
+        call = {"text": HEARD, "user_id": f"u{n}", "asr_confidence": 0.4}
+        reply = rewriter.decide(**call, may_ask=False)
+        failed, ids = fails(reply.text, reply.release), {"session_id": n, "user_id": f"u{n}"}
+        turn = call | ids | {"turn_id": f"t{n}", "decision_id": reply.decision_id}
+        turn |= {"fallback": failed, "feedback": 1 - 2 * failed}
+        turns += [turn, ids | {"text": "no that's wrong" if failed else "thanks"}]
+        truth.append(f"t{n},{failed}")
+        releases.append(reply.release)
+    rewriter.record(turns)
+    (workspace.root / "sheet.csv").write_text("\n".join(truth))
+    wait_until(lambda: not rewriter.state.unrecorded)
+    return releases

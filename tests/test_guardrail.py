@@ -29,8 +29,8 @@ from sayagain.schema import KINDS, TURN_FIELDS
 from sayagain.store import tables
 from sayagain.store.posted import count_unjudged
 from sayagain.store.votes import Vote
+from tests.making import HEARD, MEANT
 
-HEARD, MEANT = "play paper votes", "play paper boats"
 NOW, WEEK, NONE = datetime(2026, 3, 1, tzinfo=UTC), timedelta(days=7), (0, 0)
 NUMBERS = count()
 

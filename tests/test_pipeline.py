@@ -62,7 +62,7 @@ def test_a_second_release_can_be_rolled_back_for_good(workspace):
     set_params(workspace, safety={"protected_words": ["call", "ring"]})
     assert repro(workspace)[0] == ALWAYS | {"arbiter", "bundle", "report"}
     second = status(workspace)
-    assert second["live"] != first and len(second["verdict"]["checks"]) == 4
+    assert second["live"] != first and len(second["verdict"]["checks"]) == 6
     assert f"{first} is live again" in run("sayagain", "rollback", cwd=workspace.root)
     repro(workspace)
     assert status(workspace)["live"] == first
@@ -201,7 +201,8 @@ def test_git_is_offered_no_words_and_no_key(tiny):
         ["git", "ls-files", "-o", "--exclude-standard"], cwd=tiny[0].root
     )
     assert set(listed.decode().split()) == {
-        *(".dvc/config", ".dvcignore", ".gitignore", "dags/sayagain_learn.py"),
+        *(".dvc/config", ".dvcignore", ".gitignore"),
+        *(f"dags/{path.name}" for path in ROOT.glob("dags/*.py")),
         *("data.dvc", "dvc.lock", "dvc.yaml", "params.yaml"),
     }
 
@@ -209,9 +210,9 @@ def test_git_is_offered_no_words_and_no_key(tiny):
 def test_learn_restores_missing_settings_and_keeps_annotations_only_for_their_logs(tmp_path):
     workspace = prepare_workspace(tmp_path / "w", str(tmp_path / "a"), tmp_path / "a.csv")
     workspace.params.write_text(workspace.params.read_text().replace("feedback_share", "#"))
-    for logs, sheet in (("a", tmp_path / "a.csv"), ("b", None)):
+    for logs, sheet in (("a", [tmp_path / "a.csv"]), ("b", [])):
         assert (
-            prepare_workspace(workspace.root, str(tmp_path / logs), None).annotation_sheet == sheet
+            prepare_workspace(workspace.root, str(tmp_path / logs), None).annotation_sheets == sheet
         )
     assert "feedback_share: 0.1" in workspace.params.read_text()
 

@@ -20,8 +20,8 @@ from sayagain.rewriting.rules import Rule, pair_digest
 from sayagain.schema import PROVIDERS, Alternative, Habit, Request
 from sayagain.text import grams
 from sayagain.text.normalise import request_key
+from tests.making import HEARD, MEANT
 
-HEARD, MEANT = "play paper votes", "play paper boats"
 WORDS = "play paper votes boats the kitten kitchen 7 seven whether in parish é 東京 ' -"
 TEXTS = st.lists(st.sampled_from(WORDS.split()), max_size=7).map(" ".join) | st.text(max_size=20)
 

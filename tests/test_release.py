@@ -1,88 +1,22 @@
-"""The gate, and releases on both databases."""
+"""Releases on both databases."""
 
 import os
-import shutil
 from concurrent.futures import ThreadPoolExecutor
 
-import pandas as pd
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from sayagain.bundle import Bundle
 from sayagain.errors import UserError
-from sayagain.monitoring.delivery import notify
-from sayagain.release.gate import check_interpreter, check_rewriter
-from sayagain.release.rollout import deploy, rollback
-from sayagain.schema import Alert, Check, Verdict
-from sayagain.settings import DEFAULTS, load_settings
+from sayagain.release.deployment import deploy
+from sayagain.release.overrides import promote, rollback
+from sayagain.release.sizing import size_canary, size_holdout
+from sayagain.schema import Check, Verdict
+from sayagain.store.audit import audit_log
 from sayagain.store.database import transaction
-from sayagain.store.releases import all_releases
 from sayagain.store.tables import metadata
-from sayagain.workspace import Workspace
-from tests.making import release_bundle, set_params
-
-
-def trials(wins=0, losses=0, broken=0, turns=400):
-    gains = [1] * wins + [-1] * (losses + broken)
-    table = pd.DataFrame({"gain": gains + [0] * (turns - len(gains)), "weight": 1.0})
-    return table.assign(case=table.index, was_right=table.index >= wins + losses)
-
-
-@pytest.mark.parametrize(
-    ("candidate", "live", "outcome"),
-    [
-        (trials(wins=30, losses=5), None, "pass"),
-        (trials(wins=30, turns=99), None, "hold"),
-        (trials(), None, "hold"),
-        (trials(wins=4), None, "hold"),
-        (trials(wins=12, losses=9), None, "hold"),
-        (trials(wins=3, losses=20), None, "fail"),
-        (trials(wins=80, broken=12), None, "fail"),
-        (trials(wins=30), trials(wins=60), "fail"),
-        (trials(wins=30), trials(wins=20), "pass"),
-    ],
-)
-def test_the_verdict_follows_the_evidence(candidate, live, outcome):
-    assert (
-        Verdict("c", tuple(check_rewriter(candidate, live, load_settings().gate))).outcome
-        == outcome
-    )
-
-
-def test_oversampled_wins_count_for_what_they_stand_for():
-    drawn = trials(wins=30, losses=10)
-    drawn.loc[drawn.gain > 0, "weight"] = 0.05
-    assert check_rewriter(drawn, None, load_settings().gate)[0].outcome == "fail"
-
-
-@pytest.mark.parametrize(("healthy", "outcome"), [(True, "pass"), (False, "fail"), (None, "hold")])
-def test_an_unmeasured_interpreter_holds(healthy, outcome):
-    assert check_interpreter({"healthy": healthy, "auc": 0.7, "annotations": 9}).outcome == outcome
-
-
-@pytest.fixture
-def empty(any_database, tmp_path):
-    shutil.copy(DEFAULTS, tmp_path)
-    return Workspace(tmp_path)
-
-
-def candidate(workspace, content):
-    for part in (workspace.interpreter, workspace.attributor, workspace.rewriter):
-        part.mkdir(parents=True, exist_ok=True)
-        (part / "model").write_text(content)
-    workspace.trials.touch()
-    shutil.rmtree(workspace.candidate, ignore_errors=True)
-    return Bundle.seal(workspace)
-
-
-def release(workspace, content, outcome="pass"):
-    return release_bundle(workspace, candidate(workspace, content), outcome)
-
-
-def statuses(workspace):
-    with transaction(workspace.database) as db:
-        return [release.status for release in all_releases(db)]
+from tests.making import candidate, release, run, set_params, statuses
 
 
 def test_only_a_pass_goes_live_and_only_once(empty):
@@ -95,18 +29,18 @@ def test_only_a_pass_goes_live_and_only_once(empty):
 
 def test_a_rollback_returns_step_by_step_and_is_not_undone_by_the_next_run(empty):
     first, _ = release(empty, "a"), release(empty, "b")
-    assert rollback(empty)[1].id == first.live
+    assert rollback(empty, None, "")[1].id == first.live
     assert release(empty, "b").live == first.live
-    assert rollback(empty)[1] is None
+    assert rollback(empty, None, "")[1] is None
     assert statuses(empty) == ["rolled_back", "rolled_back"]
     with pytest.raises(UserError, match="nothing to roll back"):
-        rollback(empty)
+        rollback(empty, None, "")
 
 
 def test_a_rollback_passes_over_a_damaged_bundle(empty):
     first, second, _ = (release(empty, content) for content in "abc")
     (empty.releases / second.live / "rewriter/model").unlink()
-    assert rollback(empty)[1].id == first.live
+    assert rollback(empty, None, "")[1].id == first.live
 
 
 def test_shadow_keeps_a_candidate_until_the_mode_is_direct(empty):
@@ -124,7 +58,9 @@ def test_racing_deploys_leave_one_live_release(empty):
     passed = (Check("", "pass", ""),)
     with ThreadPoolExecutor(8) as pool:
         list(
-            pool.map(lambda bundle: deploy(empty, bundle, Verdict(bundle.id, passed)), bundles * 2)
+            pool.map(
+                lambda bundle: deploy(empty, bundle, Verdict(bundle.id, passed), 0), bundles * 2
+            )
         )
     assert sorted(statuses(empty)) == ["live", "retired", "retired", "retired"]
 
@@ -154,14 +90,29 @@ def test_the_migrations_build_the_tables_that_the_code_expects(empty):
         assert compare_metadata(MigrationContext.configure(db), metadata) == []
 
 
-def test_an_alert_is_retried_until_sent_then_silent_until_it_recurs(empty, webhook):
-    set_params(empty, alerts={"urls": [webhook.url]})
-    alerts = [Alert("drift:intent", "The traffic changed", "By a lot.")]
-    webhook.status = 500
-    assert notify(empty, alerts) == {"new": 1, "failed": 1}
-    webhook.status = 200
-    for current in (alerts, alerts, []):
-        notify(empty, current)
-    assert [body["title"] for body in webhook.received] == ["sayagain: The traffic changed"]
-    notify(empty, alerts)
-    assert len(webhook.received) == 2
+def test_every_step_is_in_the_audit_log_once(empty, monkeypatch):
+    monkeypatch.setenv("SAYAGAIN_ACTOR", "on call")
+    names = {
+        release(empty, *each).candidate: each[0] for each in (["a"], ["a"], ["b", "hold"], ["b"])
+    }
+    b = list(names)[1]
+    for printed in ("is live again", "Already rolled back"):
+        assert printed in run(
+            "sayagain", "rollback", "--release", b, "--reason", "slow", cwd=empty.root
+        )
+    with transaction(empty.database) as db:
+        entries = audit_log(db)
+    assert [f"{names[entry.subject]} {entry.step}" for entry in entries] == [
+        *("a gate: pass", "a live", "b gate: hold", "b gate: pass"),
+        *("a retired", "b live", "b rolled_back", "a live"),
+    ]
+    assert "on call: slow" in run("sayagain", "audit", cwd=empty.root)
+    with pytest.raises(UserError, match="was rolled back, and stays so"):
+        promote(empty, b, "")
+
+
+@pytest.mark.parametrize(
+    ("daily", "holdout", "canary"), [(0, 0.2, 0.5), (5000, 0.04, 0.5), (10**7, 0.02, 0.05)]
+)
+def test_the_holdout_and_the_canary_shrink_as_traffic_grows(daily, holdout, canary):
+    assert (size_holdout(daily), size_canary(daily)) == (holdout, canary)

@@ -1,8 +1,6 @@
 """The service, over HTTP, through `sayagain serve`."""
 
-import json
 import os
-import shutil
 import socket
 import subprocess
 import sys
@@ -17,15 +15,13 @@ from sqlalchemy import func, select
 
 import sayagain
 from benchmarks.service import serving, wait_until
-from sayagain.bundle import MANIFEST, Bundle
 from sayagain.client import Client
 from sayagain.release.overrides import rollback
 from sayagain.store import tables
 from sayagain.store.database import transaction
 from sayagain.store.releases import make_live
-from tests.making import ROOT, release_bundle, run, set_params
+from tests.making import HEARD, MEANT, ROOT, release_bundle, run, set_params, variant
 
-HEARD, MEANT = "play paper votes", "play paper boats"
 CALL = {"text": HEARD, "asr_confidence": 0.4}
 TOKEN = "a secret of some length"
 
@@ -41,14 +37,6 @@ def get(service, path, **request):
 def count(workspace, table):
     with transaction(workspace.database) as db:
         return db.scalar(select(func.count()).select_from(table))
-
-
-def variant(learned, tmp_path, threshold):
-    """Another bundle, which differs only in its manifest."""
-    folder = shutil.copytree(learned.candidate, tmp_path / str(threshold))
-    manifest = json.loads((folder / MANIFEST).read_text())
-    (folder / MANIFEST).write_text(json.dumps(manifest | {"threshold": threshold}))
-    return Bundle.open(folder)
 
 
 @contextmanager
@@ -173,14 +161,14 @@ def test_no_request_fails_across_a_reload_a_damaged_release_or_a_killed_worker(
         (spoilt := workspace.releases / third.id / "rewriter/arbiter.json").chmod(0o644)
         spoilt.write_text(spoilt.read_text() + " ")
         with transaction(workspace.database) as db:
-            make_live(db, third.id)
+            make_live(db, third.id, "")
         wait_until(lambda: service.status().get("failing") == ["release"])
         with sayagain.Rewriter(workspace.root) as newcomer:
             assert newcomer.decide(**CALL).release == service.status()["release"] == second.id
 
         workers = workers_of(service)
         busiest = max(workers, key=lambda p: len(p.net_connections()))
-        rollback(workspace)
+        rollback(workspace, None, "")
         wait_until(lambda: len(workers) == 2 and all(p.num_threads() > 3 for p in workers))
         busiest.kill()
         before = len(replies)

@@ -4,8 +4,6 @@ from contextlib import ExitStack
 from datetime import UTC, datetime
 from pathlib import Path
 
-from filelock import FileLock
-
 from sayagain.cli.releases import print_json
 from sayagain.errors import UserError
 from sayagain.interpreter.succession import current_interpreter
@@ -18,13 +16,14 @@ from sayagain.monitoring.watch import watch
 from sayagain.reports.monitoring import write_monitoring_page
 from sayagain.store.alerts import open_alerts
 from sayagain.store.database import transaction
+from sayagain.store.folders import locked
 from sayagain.workspace import MONITORING_PAGE, Workspace
 
 
 def monitor_logs(folder: Path, as_json: bool) -> None:
     workspace, began, page = Workspace.open(folder), datetime.now(UTC), None
     interpreter = current_interpreter(workspace)
-    with FileLock(workspace.locks / "monitor"), ExitStack() as stack:
+    with locked(workspace.latest_monitoring), ExitStack() as stack:
         try:
             db = stack.enter_context(current_traffic(workspace))
         except UserError as error:

@@ -1,11 +1,8 @@
 """sayagain learn."""
 
-import fcntl
 import os
 import subprocess
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from sayagain.errors import UserError
@@ -13,6 +10,7 @@ from sayagain.logs.annotations import read_annotations
 from sayagain.logs.catalog import read_catalog
 from sayagain.logs.sources import find_sources
 from sayagain.reports.findings import Run
+from sayagain.store.folders import locked
 from sayagain.workspace import Workspace
 from sayagain.workspace.create import check_folder, prepare_workspace
 
@@ -30,7 +28,7 @@ def learn_from(
         with find_sources(logs, [annotations, catalog]):
             pass
     check_folder(workspace := Workspace(folder.resolve()), logs, annotations, catalog)
-    with _only_run(workspace) as lock:
+    with locked(workspace.root, wait=False) as lock:
         workspace = prepare_workspace(folder, logs, annotations, catalog)
         if no_run:
             return
@@ -40,21 +38,6 @@ def learn_from(
     if done.returncode:
         raise UserError("the run stopped at the error above. Run the same command to resume.")
     print(f"\n{Run.load(workspace).summary(workspace)}")
-
-
-@contextmanager
-def _only_run(workspace: Workspace) -> Iterator[int]:
-    """The lock is on the folder itself, so it leaves nothing behind, even after a kill."""
-    workspace.root.mkdir(parents=True, exist_ok=True)
-    lock = os.open(workspace.root, os.O_RDONLY)
-    try:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise UserError(f"another run is under way in {workspace.root}. Wait for it.") from None
-        yield lock
-    finally:
-        os.close(lock)
 
 
 def own_environment() -> dict[str, str]:

@@ -5,19 +5,19 @@ import os
 from collections import Counter
 
 import apprise
-from filelock import FileLock
 
 from sayagain.alerts import Alert
 from sayagain.errors import UserError
 from sayagain.store.alerts import Incident, address_alerts, record_delivery, undelivered
 from sayagain.store.database import transaction
+from sayagain.store.folders import locked
 from sayagain.workspace import Workspace
 
 
 def deliver(workspace: Workspace) -> Counter[str]:
     """Counts notices as `sent` or `failed`. The next call tries those again."""
     counts, known = Counter[str](), destinations(workspace)
-    with FileLock(workspace.locks / "delivery"):
+    with locked(workspace.outbox):
         with transaction(workspace.database) as db:
             address_alerts(db, known)
             owed = {name: undelivered(db, name) for name in known}

@@ -41,6 +41,8 @@ def write_drift_page(db: Connection, last_day: date, rising: list[str], page: Pa
         common = pd.concat([recent[name], earlier[name]]).value_counts().index[:MAX_CATEGORIES]
         for side in (recent, earlier):
             side[name] = side[name].where(side[name].isin(common), "(other)")
+            # Evidently writes the values into a script, unescaped.
+            side[name] = side[name].str.replace("<", "\u2039")
     varies = pd.concat([recent, earlier]).nunique() > 1
     categories = [name for name in CATEGORIES if varies[name]]
     numbers = [n for n in NUMBERS if varies[n] and recent[n].count() and earlier[n].count()]

@@ -86,10 +86,9 @@ def _rank(change: Change) -> int:
 
 
 def _explains(cause: Change, effect: Change) -> bool:
-    """Nothing else explains a fault of the interpreter, which must stop releases."""
     if effect.first_day > cause.found_on + 1 or effect.found_on > cause.found_on + EFFECT_DAYS:
         return False
-    kinds = KINDS[cause.measure.check], KINDS[effect.measure.check]
-    if "interpreter" in kinds:
-        return kinds[0] == kinds[1] or (cause.measure.check, kinds[1]) == ("imagined", "assistant")
+    # An interpreter that overlooks defects makes nothing else look worse.
+    if cause.measure.check == "missed":
+        return _rank(cause) == _rank(effect)
     return _rank(cause) <= _rank(effect)

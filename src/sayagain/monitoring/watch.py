@@ -9,7 +9,7 @@ from sayagain.logs.tables import Connection, frame, value
 from sayagain.monitoring.changes import Change, Replay, replay
 from sayagain.monitoring.drift import write_drift_page
 from sayagain.monitoring.history import History, choose_watched, summarise
-from sayagain.monitoring.incidents import change_alerts
+from sayagain.monitoring.incidents import KINDS, change_alerts
 from sayagain.monitoring.quality import SAMPLE, measure_quality, quality_alerts, stale_alerts
 from sayagain.monitoring.recording import Inspection
 from sayagain.settings import MonitoringSettings
@@ -45,6 +45,7 @@ def watch(db: Connection, settings: MonitoringSettings, pages: Path) -> Findings
         if history.days:
             rising = [c.measure.value for c in changes if c.measure.check == "word"]
             write_drift_page(db, history.days[-1], rising, pages / DRIFT_PAGE)
+    quality["is_declining"] = any(KINDS[c.measure.check] == "interpreter" for c in changes)
     alerts = change_alerts(changes, history.days) + quality_alerts(quality, settings)
     if history.days:
         alerts += stale_alerts(db, history.days[-1], settings)

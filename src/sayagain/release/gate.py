@@ -12,14 +12,14 @@ from sayagain.settings import GateSettings
 MIN_LATER_TRANSCRIPTS, MIN_LATER_RIGHT = 25, 15
 
 
-def check_interpreter(quality: dict[str, Any], is_worse: bool) -> Check:
-    """`quality` is what the monitor measured, and `is_worse` whether it saw a recent decline."""
+def check_interpreter(quality: dict[str, Any]) -> Check:
+    """`quality` is what the monitor measured."""
     name = "The interpreter is healthy"
     if quality["healthy"] is None:
         reason = f"{quality['annotations']:,} randomly drawn annotations are too few to measure it"
         return Check(name, "hold", reason)
     reason = f"AUC {quality['auc']:.3f} on {quality['annotations']:,} held-out annotations"
-    if quality["healthy"] and is_worse:
+    if quality["healthy"] and quality["is_declining"]:
         return Check(name, "fail", f"{reason}, but it does worse on the latest")
     return Check(name, "pass" if quality["healthy"] else "fail", reason)
 

@@ -1,10 +1,14 @@
 """Folders that are sealed by checksum and appear whole or not at all."""
 
+import fcntl
 import hashlib
 import os
 import shutil
-import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+
+from sayagain.errors import UserError
 
 
 def checksums(folder: Path) -> dict[str, str]:
@@ -23,15 +27,30 @@ def content_name(content: object) -> str:
 
 def copy_whole(source: Path, target: Path) -> None:
     """Copy to a new folder of read-only files. A crash or a full disk leaves no `target`."""
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=target.parent) as scratch:
-        draft = shutil.copytree(source, Path(scratch) / target.name, copy_function=_copy_to_disk)
+    with locked(target.parent):
+        # What a killed copy left behind.
+        shutil.rmtree(draft := target.with_name(".partial"), ignore_errors=True)
+        # Targets are named by content, so whoever got there first wrote the same.
+        if not target.exists():
+            try:
+                shutil.copytree(source, draft, copy_function=_copy_to_disk).rename(target)
+            finally:
+                shutil.rmtree(draft, ignore_errors=True)
+
+
+@contextmanager
+def locked(folder: Path, wait: bool = True) -> Iterator[int]:
+    """Gives the descriptor. A lock on a folder leaves nothing behind, even after a kill."""
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = os.open(folder, os.O_RDONLY)
+    try:
         try:
-            draft.rename(target)
-        except OSError:
-            # Targets are named by content, so whoever got there first wrote the same.
-            if not target.exists():
-                raise
+            fcntl.flock(lock, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+        except BlockingIOError:
+            raise UserError(f"another run is under way in {folder}. Wait for it to end.") from None
+        yield lock
+    finally:
+        os.close(lock)
 
 
 def _copy_to_disk(source: str, target: str) -> None:

@@ -92,8 +92,8 @@ class Workspace:
     current_interpreter = _At("state/interpreter")
     releases = _At("state/releases")
     airflow_home = _At("state/airflow")
-    locks = _At("state/locks")
-    run_began = _At("state/locks/run_began")
+    outbox = _At("state/outbox")
+    run_began = _At("state/run_began")
 
     # Deleting these costs only time.
     ingest_cache = _At(".cache/ingest")

@@ -1,0 +1,122 @@
+"""The offline gate."""
+
+from dataclasses import replace
+
+import pandas as pd
+import pytest
+
+from sayagain.bundle import Bundle
+from sayagain.errors import UserError
+from sayagain.logs.tables import connect, frame
+from sayagain.release.gate import check_interpreter, check_rewriter
+from sayagain.release.rehearsal import check_deadline, check_must_keep, read_must_keep
+from sayagain.rewriting.knowledge import gather_history
+from sayagain.rewriting.model import RewriteModel
+from sayagain.rewriting.views import PAST, WHOLE
+from sayagain.schema import Request, Verdict
+from sayagain.settings import load_settings
+
+SETTINGS = load_settings().gate
+
+
+def trials(wins=0, losses=0, broken=0, turns=400):
+    gains = [1] * wins + [-1] * (losses + broken)
+    table = pd.DataFrame({"gain": gains + [0] * (turns - len(gains)), "weight": 1.0})
+    table = table.assign(domain="music", locale=None, device=None)
+    return table.assign(case=table.index, was_right=table.index >= wins + losses)
+
+
+def verdict(anytime, later, live=None):
+    both = pd.concat([anytime.assign(is_later=False), later.assign(is_later=True)])
+    gains = None if live is None else live.gain
+    return Verdict("c", tuple(check_rewriter(both.reset_index(drop=True), gains, SETTINGS)))
+
+
+GOOD = trials(wins=30, losses=5)
+
+
+@pytest.mark.parametrize(
+    ("anytime", "later", "live", "outcome"),
+    [
+        (GOOD, GOOD, None, "pass"),
+        (trials(wins=30, turns=99), GOOD, None, "hold"),
+        (trials(), GOOD, None, "hold"),
+        (trials(wins=4), GOOD, None, "hold"),
+        (trials(wins=12, losses=9), GOOD, None, "hold"),
+        (trials(wins=3, losses=20), GOOD, None, "fail"),
+        (GOOD, trials(wins=5, turns=20), None, "hold"),
+        (GOOD, trials(), None, "hold"),
+        (GOOD, trials(wins=3, losses=20), None, "fail"),
+        (GOOD, trials(wins=80, broken=12), None, "fail"),
+        (GOOD, trials(wins=9, broken=1, turns=40), None, "hold"),
+        (GOOD, trials(wins=30), trials(wins=60), "fail"),
+        (GOOD, trials(wins=30), trials(wins=32), "hold"),
+        (GOOD, trials(wins=30), trials(wins=30), "pass"),
+        (GOOD, trials(wins=30), trials(wins=20), "pass"),
+    ],
+)
+def test_the_verdict_follows_the_evidence(anytime, later, live, outcome):
+    assert verdict(anytime, later, live).outcome == outcome
+
+
+def test_harm_to_one_slice_fails_a_candidate_that_wins_overall():
+    later = trials(wins=60, losses=8)
+    later.loc[later.gain < 0, "domain"] = "home"
+    assert verdict(GOOD, later).reasons() == ["domain home: 0 better and 8 worse"]
+
+
+def test_oversampled_wins_count_for_what_they_stand_for():
+    drawn = trials(wins=30, losses=10)
+    drawn.loc[drawn.gain > 0, "weight"] = 0.05
+    assert verdict(drawn, GOOD).outcome == "fail"
+
+
+@pytest.mark.parametrize(
+    ("healthy", "is_worse", "outcome"),
+    [(True, False, "pass"), (True, True, "fail"), (False, True, "fail"), (None, False, "hold")],
+)
+def test_an_unmeasured_interpreter_holds(healthy, is_worse, outcome):
+    quality = {"healthy": healthy, "auc": 0.7, "annotations": 9, "is_declining": is_worse}
+    assert check_interpreter(quality).outcome == outcome
+
+
+def test_the_later_trials_run_on_a_past_that_lacks_them(learned):
+    with connect(**learned.tables("turns", "sessions", "requests", "transcripts")) as db:
+        starts = frame(
+            db,
+            """SELECT is_later, min(timestamp) AS start FROM turns JOIN sessions USING (session_id)
+               GROUP BY session_id, is_later""",
+        )
+        earlier = frame(
+            db,
+            """SELECT key FROM transcripts JOIN turns ON turn_id = speaker
+               JOIN sessions USING (session_id) WHERE NOT is_later""",
+        )
+        past, whole = (gather_history(db, view, 3) for view in (PAST, WHOLE))
+    assert starts[starts.is_later].start.min() > starts[~starts.is_later].start.max()
+    assert {key for key in past if past[key].transcripts} == set(earlier.key) < set(whole)
+    assert pd.read_parquet(learned.trials).is_later.mean() == pytest.approx(1 / 4, abs=0.02)
+
+
+@pytest.fixture(scope="module")
+def model(learned):
+    return RewriteModel.load(Bundle.open(learned.candidate).rewriter)
+
+
+def test_a_slow_or_broken_candidate_fails(model):
+    requests = [Request(f"play paper votes {n}") for n in range(5)]
+    assert check_deadline(model, requests, 60_000).outcome == "pass"
+    assert check_deadline(model, requests, 0.001).outcome == "fail"
+    assert "AttributeError" in check_deadline(replace(model, arbiter=None), requests, 250).reason
+
+
+def test_a_must_keep_request_that_is_rewritten_fails_by_its_line(model, tmp_path):
+    (path := tmp_path / "keep.txt").write_bytes("\ufeffplay paper boats\r\n\r\n".encode())
+    assert check_must_keep(model, read_must_keep(path)).outcome == "pass"
+    path.write_text("play paper boats\n\nPlay paper votes\n")
+    found = check_must_keep(model, read_must_keep(path))
+    assert (
+        found.outcome == "fail" and found.reason.endswith("line 3") and "votes" not in found.reason
+    )
+    with pytest.raises(UserError, match="with a request a line"):
+        read_must_keep(tmp_path / "absent.txt")

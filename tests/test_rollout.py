@@ -1,0 +1,175 @@
+"""Shadow, canary and live, with a running rewriter and the turns that come back."""
+
+import json
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+
+import pytest
+
+import sayagain
+from benchmarks.service import wait_until
+from sayagain.release.comparison import Comparison
+from sayagain.release.overrides import block_rule, promote, rollback
+from sayagain.release.rollout import Step, judge_canary, judge_shadow, plan_steps, take_step
+from sayagain.settings import load_settings
+from sayagain.store.database import transaction
+from sayagain.store.decisions import shadow_counts
+from sayagain.store.releases import find_release, move
+from tests.making import (
+    HEARD,
+    MEANT,
+    release,
+    release_bundle,
+    run,
+    serve_users,
+    set_params,
+    statuses,
+    variant,
+)
+
+SETTINGS = load_settings().rollout
+
+
+def advance(workspace):
+    return [take_step(workspace, step) for step in plan_steps(workspace)]
+
+
+def found(workspace, id):
+    with transaction(workspace.database) as db:
+        return find_release(db, id)
+
+
+@pytest.fixture
+def staged(released, learned, tmp_path):
+    """A live release, and a candidate in shadow."""
+    workspace = released()
+    set_params(workspace, rollout={"mode": "staged", "shadow_requests": 5})
+    return workspace, release_bundle(workspace, variant(learned, tmp_path, 0.41))
+
+
+def test_a_better_release_goes_through_shadow_and_canary_to_live(staged, any_database):
+    workspace, deployed = staged
+    with sayagain.Rewriter(workspace.root) as rewriter:
+        assert advance(workspace)[-1].describe().endswith("it has seen 0 of 5 requests.")
+
+        def has_seen_enough():
+            assert rewriter.decide(HEARD, user_id="u", asr_confidence=0.4).release == deployed.live
+            with transaction(workspace.database) as db:
+                return shadow_counts(db, deployed.candidate)[2] >= 5
+
+        wait_until(has_seen_enough)
+        assert [step.to for step in advance(workspace)] == [None, "canary"]
+        wait_until(lambda: rewriter.state.lineup.trial.status == "canary")
+        served = serve_users(rewriter, workspace, lambda _, release: release == deployed.live)
+        assert 0.35 < served.count(deployed.candidate) / len(served) < 0.65
+        assert served == [
+            rewriter.decide("hi", user_id=f"u{n}").release for n in range(len(served))
+        ]
+
+        waiting = advance(workspace)[-1]
+        assert waiting.to is None and "rests on the interpreter alone" in waiting.reason
+        set_params(workspace, annotations={"path": "sheet.csv"})
+        assert "goes live" in run("sayagain", "rollout", cwd=workspace.root)
+        wait_until(lambda: rewriter.decide("hi").release == deployed.candidate)
+    assert statuses(workspace) == ["live", "retired"]
+
+
+def test_a_canary_that_does_harm_is_rolled_back_with_one_alert(staged, webhook):
+    workspace, deployed = staged
+    set_params(workspace, alerts={"urls": [webhook.url]})
+    with transaction(workspace.database) as db:
+        move(db, deployed.candidate, "canary", "")
+    with sayagain.Rewriter(workspace.root) as rewriter:
+        served = serve_users(rewriter, workspace, lambda _, release: release != deployed.live)
+        user = f"u{served.index(deployed.candidate)}"
+        assert "is rolled back" in run("sayagain", "rollout", "--dry-run", cwd=workspace.root)
+        assert statuses(workspace) == ["canary", "live"]
+        for _ in range(2):
+            run("sayagain", "rollout", "--only-guard", cwd=workspace.root)
+        wait_until(lambda: rewriter.decide("hi", user_id=user).release == deployed.live)
+    assert statuses(workspace) == ["rolled_back", "live"]
+    (alert,) = webhook.received
+    assert alert["title"] == f"sayagain: The assistant got worse: release {deployed.candidate}"
+
+
+def test_a_live_release_that_does_worse_than_its_holdout_is_rolled_back(released):
+    workspace = released(serving={"holdout": 0.5})
+    with sayagain.Rewriter(workspace.root) as rewriter:
+        serve_users(rewriter, workspace, lambda text, _: text == MEANT)
+    assert [step.to for step in advance(workspace)] == ["rolled_back"]
+
+
+@pytest.mark.parametrize(
+    ("finding", "is_annotated", "days", "is_in_doubt", "approval", "step"),
+    [
+        ("better", True, 1, True, False, "live"),
+        ("better", True, 1, False, True, "approval"),
+        ("better", False, 6, False, False, None),
+        ("better", False, 7, False, False, "live"),
+        ("better", False, 7, True, False, None),
+        ("open", True, 13, False, False, None),
+        ("open", True, 14, False, False, "retired"),
+        ("worse", False, 0, False, False, "rolled_back"),
+    ],
+)
+def test_what_becomes_of_a_canary(finding, is_annotated, days, is_in_doubt, approval, step):
+    settings = SETTINGS.model_copy(update={"approval": approval})
+    comparison = Comparison(finding, is_annotated, "")
+    assert judge_canary(None, comparison, timedelta(days), is_in_doubt, settings).to == step
+
+
+def test_a_release_that_fails_in_shadow_goes_no_further(released):
+    workspace = released(rollout={"mode": "staged", "shadow_requests": 5})
+    with sayagain.Rewriter(workspace.root) as rewriter:
+        rewriter.state.lineup.trial.release.contest = lambda request: 1 / 0
+        assert {rewriter.decide(HEARD).text for _ in range(5)} == {HEARD}
+    assert advance(workspace)[0].reason.endswith("failed on 5")
+    assert statuses(workspace) == ["rolled_back"]
+    assert judge_shadow(None, 200, 4, 0, SETTINGS).to == "canary"
+
+
+def test_daily_candidates_do_not_displace_a_canary_and_the_newest_goes_next(empty):
+    set_params(empty, rollout={"mode": "staged"})
+    canary = release(empty, "a").candidate
+    take_step(empty, Step(found(empty, canary), "canary", ""))
+    assert [release(empty, content).status for content in "bc"] == ["waiting"] * 2
+    assert statuses(empty) == ["waiting", "retired", "canary"]
+    take_step(empty, Step(found(empty, canary), "retired", ""))
+    assert release(empty, "a").status == "retired"
+    assert statuses(empty) == ["shadow", "retired", "retired"]
+
+
+def test_racing_promotions_have_one_winner(empty):
+    set_params(empty, rollout={"mode": "staged"})
+    step = Step(found(empty, release(empty, "a").candidate), "live", "it won")
+    with ThreadPoolExecutor(4) as pool:
+        reasons = sorted(done.reason for done in pool.map(take_step, [empty] * 4, [step] * 4))
+    assert reasons == ["another command got there first"] * 3 + ["it won"]
+    assert not promote(empty, step.release.id, "")
+
+
+def test_a_rollback_takes_the_canary_first(empty):
+    live = release(empty, "a").live
+    set_params(empty, rollout={"mode": "staged"})
+    take_step(empty, Step(found(empty, release(empty, "b").candidate), "canary", ""))
+    withdrawn, now = rollback(empty, None, "")
+    assert (withdrawn.status, now.id) == ("canary", live)
+
+
+def test_one_rule_is_rolled_back_in_a_running_service_and_others_stay(released):
+    workspace = released()
+    with sayagain.Rewriter(workspace.root) as rewriter:
+
+        def served(text):
+            return rewriter.decide(text, asr_confidence=0.4)
+
+        decision = served(HEARD).decision_id
+        (rule,) = wait_until(
+            lambda: json.loads(run("sayagain", "status", "--rules", "--json", cwd=workspace.root))
+        )
+        assert rule["served"] == MEANT
+        assert rule["rule"] in run("sayagain", "rollback", "--rule", decision, cwd=workspace.root)
+        wait_until(lambda: served(HEARD).text == HEARD)
+        assert served("play night drain").text == "play night train"
+        block_rule(workspace, rule["rule"], False, "")
+        wait_until(lambda: served(HEARD).text == MEANT)
