@@ -19,6 +19,9 @@ annotations:
 catalog:
   path: null                  # real names: a CSV with name and type, or a .txt with one a line
 
+privacy:
+  retention_days: null        # turns and decisions older than this are dropped; null keeps all
+
 validation:
   max_bad_share: 0.05         # a larger share of quarantined records stops the run
 
@@ -75,6 +78,15 @@ safety:
   # A request with an entity of these types, or with one of these words, is never rewritten.
   protected_entities: [recipient, contact, person, email_address, phone_number, message, dictation]
   protected_words: [call, dial, text, message, email, send, pay, transfer]
+
+intents:
+  training_data: null         # a CSV with text and intent, or Rasa YAML; null: confident turns
+  min_confidence: 0.85        # from which the NLU counts as sure
+  min_dwell_seconds: 10       # a longer stay with an answer counts as approval
+  policy: published           # or learned: refit which action each kind of feedback calls for
+
+lexicon:
+  questions_a_day: 25         # about unknown words, on the review pages
 
 monitoring:
   min_annotations: 100        # with fewer, the interpreter's quality is unknown

@@ -15,7 +15,7 @@ from tests.making import ROOT
 FLOORS = [
     {"alerts", "errors", "calls", "client", "schema", "settings", "workspace"},
     {"text", "store", "logs"},
-    {"interpreter", "attribution", "rewriting"},
+    {"interpreter", "attribution", "rewriting", "intents", "lexicon"},
     {"bundle", "guardrail", "lineup", "live", "rewriter"},
     {"monitoring", "release", "simulator"},
     {"serving", "reports", "cli", "__main__"},

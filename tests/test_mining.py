@@ -24,7 +24,8 @@ from sayagain.settings import load_settings
 from sayagain.text.normalise import request_key
 from tests.making import load_log, read_log, write_log
 
-NO_ANNOTATIONS = pd.DataFrame(columns=["turn_id", "transcript"], dtype="string")
+NO_ANNOTATIONS = pd.DataFrame(columns=["turn_id", "session_id", "transcript"], dtype="string")
+NO_ANNOTATIONS["weight"] = 0.0
 
 
 @pytest.fixture

@@ -58,6 +58,10 @@ class CatalogSettings(Section):
     path: str | None
 
 
+class PrivacySettings(Section):
+    retention_days: Count | None
+
+
 class ValidationSettings(Section):
     max_bad_share: Share
 
@@ -132,6 +136,17 @@ class SafetySettings(Section):
     protected_words: list[str]
 
 
+class IntentSettings(Section):
+    training_data: str | None
+    min_confidence: Share
+    min_dwell_seconds: Positive
+    policy: Literal["published", "learned"]
+
+
+class LexiconSettings(Section):
+    questions_a_day: Annotated[int, Field(ge=0)]
+
+
 class MonitoringSettings(Section):
     min_annotations: Count
     min_auc: Share
@@ -178,6 +193,7 @@ class Settings(Section):
     logs: LogSettings
     annotations: AnnotationSettings
     catalog: CatalogSettings
+    privacy: PrivacySettings
     validation: ValidationSettings
     encoder: EncoderSettings
     interpreter: InterpreterSettings
@@ -189,6 +205,8 @@ class Settings(Section):
     nlu: NluSettings
     arbiter: ArbiterSettings
     safety: SafetySettings
+    intents: IntentSettings
+    lexicon: LexiconSettings
     monitoring: MonitoringSettings
     alerts: AlertSettings
     gate: GateSettings
