@@ -2,8 +2,9 @@
 
 import pyarrow.parquet as pq
 
+from sayagain.errors import UserError
 from sayagain.logs.ingest import ingest
-from sayagain.logs.tables import connect, write_by_day
+from sayagain.logs.tables import connect, value, write_by_day
 from sayagain.workspace import Workspace
 from sayagain.workspace.stage import Result, run_stage
 
@@ -16,15 +17,41 @@ def ingest_logs(workspace: Workspace) -> Result:
     with connect() as db:
         decisions = pq.read_table(workspace.decisions)
         key, sheets = workspace.key(), workspace.sheets
-        intake = ingest(db, location, key, settings, sheets, posted, lambda _: decisions)
+        intake = ingest(
+            db,
+            location,
+            key,
+            settings,
+            sheets,
+            posted,
+            lambda _: decisions,
+            cache=workspace.ingest_cache,
+        )
+        if not value(db, "SELECT count(*) FROM ingested"):
+            reasons = (f"  {count:,} where {reason}" for reason, count in intake.skipped.items())
+            raise UserError(
+                "\n".join(
+                    [
+                        "the logs hold no turns. Skipped:",
+                        *reasons,
+                        "Export a period in which users spoke, or check logs.format.",
+                    ]
+                )
+            )
         write_by_day(db, "FROM ingested", workspace.ingested, order="file, place")
+    files = sum(intake.containers.values())
+    unmapped = "".join(f"; nothing is at the path mapped to {field}" for field in intake.unmapped)
     return Result(
-        f"{intake.records:,} records, {intake.duplicates:,} of them duplicates",
+        f"{intake.records:,} records, {intake.duplicates:,} of them duplicates and "
+        f"{sum(intake.skipped.values()):,} skipped; "
+        f"{files - intake.cached_files:,} of {files:,} files had to be read{unmapped}",
         metrics={
-            "files": sum(intake.containers.values()),
+            "files": files,
+            "formats": intake.formats,
             "other_files": len(intake.other_files),
             "records": intake.records,
             "duplicates": intake.duplicates,
+            "skipped": intake.skipped,
         },
     )
 

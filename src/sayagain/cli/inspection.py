@@ -2,29 +2,35 @@
 
 import json
 import secrets
+from typing import Any
 
 from sayagain.logs.coverage import WITHOUT, describe_turns
 from sayagain.logs.ingest import ingest
-from sayagain.logs.rules import find_rejects, split_rejects
+from sayagain.logs.rules import MAPPING_HINT, find_rejects, split_rejects
 from sayagain.logs.tables import connect
 from sayagain.settings import load_settings
 
 
-def inspect_logs(logs: str, as_json: bool) -> None:
+def inspect_logs(logs: str, as_json: bool, changes: dict[str, Any] | None = None) -> None:
+    """`changes` are to the `logs` settings, as `mapping.setting_changes` gives them."""
+    settings = load_settings().logs.model_copy(update=changes)
     with connect() as db:
-        intake = ingest(db, logs, secrets.token_hex(), load_settings().logs)
+        intake = ingest(db, logs, secrets.token_hex(), settings)
         find_rejects(db)
-        skipped = split_rejects(db)
+        quarantined = split_rejects(db)
         found = describe_turns(db)
     signals = found.pop("signals")
     summary = {
-        "format": "turns",
+        "format": ", ".join(sorted(intake.formats)),
         "files": intake.containers,
         "other_files": intake.other_files,
         "records": intake.records,
         **found,
         "duplicates": intake.duplicates,
-        "skipped": skipped,
+        # With turns and duplicates, these add up to the records.
+        "skipped": intake.skipped | quarantined,
+        "quarantined": sum(quarantined.values()),
+        "unmapped": intake.unmapped,
         "signals": {name: round(share, 4) for name, share in signals.items() if share},
     }
     if as_json:
@@ -32,14 +38,20 @@ def inspect_logs(logs: str, as_json: bool) -> None:
         return
 
     files = ", ".join(f"{count:,} {kind}" for kind, count in intake.containers.items())
-    print(f"format      turns ({files}){', simulated' if found['simulated'] else ''}")
+    print(f"format      {summary['format']} ({files}){', simulated' if found['simulated'] else ''}")
     for name in ("records", "turns", "sessions", "users", "duplicates"):
         print(f"{name:<12}{summary[name]:,}")
-    print(f"skipped     {sum(skipped.values()):,}")
-    for reason, count in skipped.items():
-        print(f"  {count:,} where {reason}")
+    for name, reasons in (("skipped", intake.skipped), ("quarantined", quarantined)):
+        print(f"{name:<12}{sum(reasons.values()):,}")
+        for reason, count in reasons.items():
+            print(f"  {count:,} where {reason}")
     if intake.other_files:
         print(f"not logs    {len(intake.other_files):,} files, such as {intake.other_files[0]}")
+    for field in intake.unmapped:
+        print(f"unmapped    {field}: no record has anything at {settings.mapping[field]}")
+    if not found["turns"]:
+        print(f"No record is a turn, for the reasons above. {MAPPING_HINT if quarantined else ''}")
+        return
     print("signals")
     for name, share in signals.items():
         print(f"  {name:<19}" + (f"{share:.0%}" if share else f"missing: {WITHOUT[name]}"))

@@ -6,7 +6,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from sayagain.errors import UserError
-from sayagain.logs.sheets import read_sheet
+from sayagain.logs.sheets import RAGGED, read_sheet
 from sayagain.logs.sources import Source
 
 SCHEMA = pa.schema({"name": pa.string(), "type": pa.string()})
@@ -19,7 +19,7 @@ def read_catalog(path: Path | None) -> pa.Table:
         return SCHEMA.empty_table()
     source = Source(path, str(path))
     if not path.is_file():
-        raise UserError(f"the catalog {path} does not exist. Name a CSV or a .txt file.")
+        raise UserError(f"the catalog {path} does not exist. Name a CSV, .xlsx or .txt file.")
     names: set[tuple[str, str]] = set()
     for name, kind in _entries(source):
         names.add((" ".join(name.replace("\0", " ").split()), kind.strip()))
@@ -34,13 +34,10 @@ def _entries(source: Source) -> Iterator[tuple[str, str]]:
     if source.path.name.lower().removesuffix(".gz").endswith(".txt"):
         with source.open() as file:
             yield from ((line, "") for line in file)
-    elif source.container == "csv":
+    elif source.container in ("csv", "xlsx"):
         for line, cells in read_sheet(source, "name", SCHEMA.names):
             if cells is None:
-                raise UserError(
-                    f"{source.name}, line {line}: the row has more or fewer cells than the header. "
-                    "Quote names with commas."
-                )
+                raise UserError(f"{source.name}, line {line}: {RAGGED}. Quote names with commas.")
             yield cells["name"], cells.get("type", "")
     else:
-        raise UserError(f"{source.name} is not a CSV, TSV or .txt file. Save the catalog as CSV.")
+        raise UserError(f"{source.name} is no CSV, .xlsx or .txt file. Save the catalog as CSV.")

@@ -4,13 +4,25 @@ import json
 
 from sayagain.schema import TURN_FIELDS
 
+# What readers say beside a turn's fields, under names that no log has.
+PART, INTERRUPTS, PROBLEM = "sayagain_part", "sayagain_interrupts", "sayagain_problem"
+# A record with no PART is a whole turn. The others are put together by `assembly`.
+INPUT, REPLY, START, TRACE = "input", "reply", "start", "trace"
+# INTERRUPTS says that the input cut off the reply to the turn before.
+FIELDS = TURN_FIELDS | {PART: "VARCHAR", INTERRUPTS: "BOOLEAN"}
+
 TRUE_WORDS = ("true", "t", "yes", "y", "1", "1.0")
 FALSE_WORDS = ("false", "f", "no", "n", "0", "0.0")
 # These mean "missing" where a number, flag, time or list belongs. In text they are text.
 MISSING_WORDS = ("", "null", "none", "nan", "nat", "na", "n/a", "#n/a", "<na>", "-", "\\n")
 # Whatever the user typed or the assistant said stays as it is, spaces included.
 VERBATIM = ("text", "response", "answer")
+NOT_AN_OBJECT = "the record is not a JSON object"
 
+_THUMBS = {
+    1: ("thumbs_up", "thumbs up", "up", "positive", "true", "yes"),
+    -1: ("thumbs_down", "thumbs down", "down", "negative", "false", "no"),
+}
 _LISTS = {
     "entities": ('[{"type": "VARCHAR", "value": "VARCHAR"}]', "type"),
     "asr_alternatives": ('[{"text": "VARCHAR", "confidence": "DOUBLE"}]', "text"),
@@ -24,11 +36,13 @@ _EXPECTED = {
 }
 
 
-def typed_records(table: str) -> str:
+def typed_records(table: str, rating_scale: list[float] | None = None) -> str:
     """The table's columns but `record`, every field, and `problem`: what could not be read."""
-    as_text = json.dumps(dict.fromkeys(TURN_FIELDS, "VARCHAR"))
-    given = ", ".join(f"{_given(name)} AS given_{name}" for name in TURN_FIELDS)
-    typed = ", ".join(f"{_typed(name)} AS {name}" for name in TURN_FIELDS)
+    as_text = json.dumps(dict.fromkeys([*FIELDS, PROBLEM], "VARCHAR"))
+    given = ", ".join(f"{_given(name)} AS given_{name}" for name in FIELDS)
+    values = {name: _typed(name) for name in FIELDS}
+    values["feedback"] = _rating(values["feedback"], rating_scale)
+    typed = ", ".join(f"{value} AS {name}" for name, value in values.items())
     unreadable = " ".join(
         f"WHEN given_{name} IS NOT NULL AND {_is_unread(name)} "
         f"THEN '{name} is not {_EXPECTED.get(name) or _EXPECTED[kind]}'"
@@ -39,10 +53,10 @@ def typed_records(table: str) -> str:
         WITH parsed AS (SELECT *, try(json_transform(record, '{as_text}')) AS raw FROM {table}),
              given AS (SELECT *, {given} FROM parsed),
              typed AS (SELECT *, {typed} FROM given)
-        SELECT file, place, {", ".join(TURN_FIELDS)},
-               CASE WHEN record IS NULL THEN 'the row has more or fewer cells than the header'
+        SELECT file, place, {", ".join(FIELDS)},
+               CASE WHEN raw.{PROBLEM} IS NOT NULL THEN raw.{PROBLEM}
                     WHEN raw IS NULL OR NOT starts_with(ltrim(record, e' \\t'), '{{')
-                    THEN 'the record is not a JSON object'
+                    THEN '{NOT_AN_OBJECT}'
                     {unreadable} END AS problem
         FROM typed"""
 
@@ -50,7 +64,7 @@ def typed_records(table: str) -> str:
 def _given(name: str) -> str:
     if name in VERBATIM:
         return f"raw.{name}"
-    if TURN_FIELDS[name] == "VARCHAR":
+    if FIELDS[name] == "VARCHAR":
         return f"nullif(trim(raw.{name}), '')"
     missing = ", ".join(f"'{word}'" for word in MISSING_WORDS)
     return f"CASE WHEN lower(trim(raw.{name})) NOT IN ({missing}) THEN trim(raw.{name}) END"
@@ -60,7 +74,7 @@ def _typed(name: str) -> str:
     given = f"given_{name}"
     if name in _LISTS:
         return f"try(json_transform({given}, '{_LISTS[name][0]}'))"
-    match TURN_FIELDS[name]:
+    match FIELDS[name]:
         case "DOUBLE":
             # 1,500 may be a decimal or a thousand. Only a duration can plausibly be the latter.
             clear = f"NOT regexp_full_match({given}, '[1-9]\\d{{0,2}},\\d{{3}}')"
@@ -74,6 +88,14 @@ def _typed(name: str) -> str:
         case "TIMESTAMP":
             return _time(given)
     return f"lower({given})" if name == "kind" else given
+
+
+def _rating(number: str, scale: list[float] | None) -> str:
+    if scale:
+        worst, best = scale
+        number = f"2 * ({number} - ({worst})) / ({best} - ({worst})) - 1"
+    thumbs = (f"WHEN lower(given_feedback) IN {words} THEN {n}" for n, words in _THUMBS.items())
+    return f"CASE {' '.join(thumbs)} ELSE {number} END"
 
 
 def _is_unread(name: str) -> str:

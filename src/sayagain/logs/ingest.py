@@ -1,29 +1,26 @@
-"""From log files to the table `ingested`: typed, deduplicated, in sessions, with hashed users."""
+"""From log files to the table `ingested`: typed, masked, deduplicated and in sessions."""
 
-import hashlib
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable
+from contextlib import nullcontext
 from dataclasses import dataclass
-from itertools import chain, islice
 from pathlib import Path
 
-import pyarrow as pa
-from tqdm import tqdm
-
 from sayagain.errors import UserError
-from sayagain.logs.fields import typed_records
-from sayagain.logs.readers import read_records
+from sayagain.logs.assembly import assemble
+from sayagain.logs.cache import open_cache
+from sayagain.logs.erasure import remove_dropped
+from sayagain.logs.fields import INTERRUPTS, PART
+from sayagain.logs.loading import POSTED, Loader
+from sayagain.logs.mapping import check_settings
+from sayagain.logs.platforms.platform import COPY
+from sayagain.logs.privacy import hashed_id as hashed_id
+from sayagain.logs.readers import EMPTY
 from sayagain.logs.served import FindDecisions, join_decisions
-from sayagain.logs.sources import find_sources
+from sayagain.logs.sources import find_sources, no_logs_in, shown
 from sayagain.logs.tables import DAY, Connection, value
 from sayagain.schema import FOLDS, TURN_FIELDS
 from sayagain.settings import LogSettings
-
-BATCH_RECORDS = 100_000
-# In place of a file's name, which never starts with a slash.
-POSTED = "/v1/turns"
-Row = tuple[str, int, str | None]
-_RAW = pa.schema({"file": pa.string(), "place": pa.int64(), "record": pa.string()})
 
 # A posted turn that is in the logs too gives them its decision and answer, whatever its clock said.
 # One whose id another turn has gets a derived id, since its sender was told that it is stored.
@@ -47,14 +44,13 @@ _MERGE_POSTED = f"""
 # Overlapping exports give a dated turn the same id. Nothing says that two undated records are one
 # turn, so they are numbered across files and all kept.
 _IDENTIFY = f"""
-    WITH hashed AS (
-        SELECT * REPLACE (
-            if(file = '{POSTED}', user_id, left(sha256($key || user_id), 20)) AS user_id) FROM typed
+    WITH whole AS (
+        SELECT * EXCLUDE ({PART}, {INTERRUPTS}, is_stub) FROM typed
     ), nameless AS (
         SELECT *, concat_ws('|', coalesce(session_id, user_id), timestamp, text) AS content
-        FROM hashed WHERE turn_id IS NULL
+        FROM whole WHERE turn_id IS NULL
     )
-    SELECT * FROM hashed WHERE turn_id IS NOT NULL
+    SELECT * FROM whole WHERE turn_id IS NOT NULL
     UNION ALL
     SELECT * EXCLUDE (content) REPLACE (left(md5(content || '|' || row_number() OVER (
         PARTITION BY content, CASE WHEN timestamp IS NOT NULL THEN file END ORDER BY file, place
@@ -80,8 +76,8 @@ _DEDUPLICATE = """
 # A session with any undated turn keeps file order, which is then the only complete order.
 _CUT_SESSIONS = f"""
     WITH open AS (
-        SELECT *,
-            coalesce(timestamp > lag(timestamp) OVER by_user + to_seconds($gap), true) AS opens
+        SELECT * REPLACE (coalesce(opens, false)
+            OR coalesce(timestamp > lag(timestamp) OVER by_user + to_seconds($gap), true) AS opens)
         FROM joined
         WHERE session_id IS NULL AND user_id IS NOT NULL AND timestamp IS NOT NULL
         WINDOW by_user AS (PARTITION BY user_id ORDER BY timestamp, file, place)
@@ -91,7 +87,7 @@ _CUT_SESSIONS = f"""
             '%Y%m%dT%H%M%S') AS session_id)
         FROM open
         UNION ALL
-        SELECT * FROM joined
+        SELECT * EXCLUDE (opens) FROM joined
         WHERE session_id IS NOT NULL OR user_id IS NULL OR timestamp IS NULL
     ), dated AS (
         SELECT session_id, count(timestamp) = count(*) AS is_dated FROM cut GROUP BY ALL
@@ -105,17 +101,18 @@ _CUT_SESSIONS = f"""
 
 @dataclass(frozen=True)
 class Intake:
-    """What became of the records. Those that are not duplicates are in `ingested`, good or bad."""
+    """What became of the records. All but duplicates and skipped ones are in `ingested`."""
 
     containers: dict[str, int]
     other_files: list[str]
     records: int
     duplicates: int
-
-
-def hashed_id(key: str, id: str) -> str:
-    """As _IDENTIFY hashes a user id."""
-    return hashlib.sha256((key + id).encode()).hexdigest()[:20]
+    skipped: dict[str, int]
+    """By reason, the commonest first."""
+    formats: dict[str, int]
+    unmapped: list[str]
+    """The fields whose path in the mapping led nowhere in any record."""
+    cached_files: int
 
 
 def ingest(
@@ -126,51 +123,63 @@ def ingest(
     exclude: Iterable[Path] = (),
     posted: Iterable[str] = (),
     decisions: FindDecisions | None = None,
+    *,
+    cache: Path | None = None,
+    erased: Collection[str] = (),
+    retention_days: int | None = None,
 ) -> Intake:
-    """`posted` are the service's records, whose user ids are hashed already."""
+    """`posted` are the service's records, whose user ids are hashed already.
+
+    `erased` holds the `hashed_id` of users or sessions. Their records, and those more than
+    `retention_days` older than the newest, are left out of the table and of the `cache` folder.
+    """
+    check_settings(settings)
+    loader = Loader(db, key, settings)
+    loader.add_posted(posted)
     with find_sources(location, exclude) as sources:
-        logs = [source for source in sources if source.container]
-        rows = ((source.name, *record) for source in logs for record in read_records(source))
-        _load(db, chain(rows, _as_rows(posted)), settings.timezone)
-    records = value(db, "SELECT count(*) FROM typed")
+        possible = [source for source in sources if source.possible_container]
+        with open_cache(cache, possible, key, settings) if cache else nullcontext() as opened:
+            loader.add_files(possible, opened, erased, retention_days)
+    logs = {file: reading for file, reading in sorted(loader.readings.items()) if reading.format}
+    if not logs:
+        raise no_logs_in(location)
+    skipped = sum((Counter(reading.skipped) for reading in logs.values()), Counter[str]())
+    records = value(db, "SELECT count(*) FROM typed") + skipped.total()
     if not records:
-        raise UserError(f"the logs in {location} are empty. Export at least one turn.")
-    _arrange(db, key, settings, decisions)
+        raise UserError(f"the logs in {shown(location)} are empty. Export at least one turn.")
+    del skipped[COPY]
+    skipped.update(remove_dropped(db))
+    skipped.update(assemble(db))
+    _arrange(db, settings, decisions)
+    mapped = {field for reading in logs.values() for field in reading.mapped}
     return Intake(
-        containers=dict(Counter(str(source.container) for source in logs)),
-        other_files=[source.name for source in sources if not source.container],
+        containers=dict(Counter(str(s.possible_container) for s in sources if s.name in logs)),
+        other_files=[source.name for source in sources if source.name not in logs],
         records=records,
-        duplicates=records - value(db, "SELECT count(*) FROM ingested"),
+        duplicates=records - skipped.total() - value(db, "SELECT count(*) FROM ingested"),
+        skipped=dict(sorted(skipped.items(), key=lambda item: (-item[1], item[0]))),
+        formats=dict(Counter(str(r.format) for r in logs.values() if r.format != EMPTY)),
+        unmapped=sorted((settings.mapping.keys() & TURN_FIELDS) - mapped),
+        cached_files=len(loader.reused & logs.keys()),
     )
 
 
 def ingest_posted(
-    db: Connection, posted: Iterable[str], settings: LogSettings, decisions: FindDecisions
+    db: Connection,
+    posted: Iterable[str],
+    settings: LogSettings,
+    decisions: FindDecisions,
+    key: str = "",
 ) -> None:
-    _load(db, _as_rows(posted), settings.timezone)
-    _arrange(db, "", settings, decisions)
+    """With the workspace's key, session ids are hashed as `ingest` hashes them."""
+    Loader(db, key, settings).add_posted(posted)
+    _arrange(db, settings, decisions)
 
 
-def _as_rows(posted: Iterable[str]) -> Iterator[Row]:
-    return ((POSTED, number, record) for number, record in enumerate(posted, 1))
-
-
-def _load(db: Connection, rows: Iterator[Row], timezone: str) -> None:
-    fields = ", ".join(f"{name} {kind}" for name, kind in TURN_FIELDS.items())
-    db.execute(f"CREATE TABLE typed (file VARCHAR, place BIGINT, {fields}, problem VARCHAR)")
-    db.execute("SET TimeZone = ?", [timezone])
-    with tqdm(desc="Reading", unit=" records", leave=False, disable=None, delay=1) as progress:
-        while batch := list(islice(rows, BATCH_RECORDS)):
-            db.register("raw_records", pa.table(list(zip(*batch, strict=True)), schema=_RAW))
-            db.execute(f"INSERT INTO typed {typed_records('raw_records')}")
-            progress.update(len(batch))
-    db.execute("SET TimeZone = 'UTC'")
-
-
-def _arrange(db: Connection, key: str, settings: LogSettings, find: FindDecisions | None) -> None:
+def _arrange(db: Connection, settings: LogSettings, find: FindDecisions | None) -> None:
     if value(db, f"SELECT count(*) FROM typed WHERE file = '{POSTED}'"):
         db.execute(_MERGE_POSTED)
-    db.execute(f"CREATE TABLE identified AS {_IDENTIFY}", {"key": key})
+    db.execute(f"CREATE TABLE identified AS {_IDENTIFY}")
     db.execute(f"DROP TABLE typed; CREATE TABLE distinct_turns AS {_DEDUPLICATE}")
     db.execute("DROP TABLE identified")
     db.execute(f"CREATE VIEW joined AS {join_decisions(db, 'distinct_turns', find)}")

@@ -10,6 +10,8 @@ from sayagain.errors import UserError
 from sayagain.logs.tables import Connection, records, value
 from sayagain.schema import KINDS, MAX_TEXT_LENGTH
 
+MAPPING_HINT = "If the logs call a field otherwise, say so: --map text=PATH, or logs.mapping."
+
 
 @dataclass(frozen=True)
 class Present:
@@ -92,6 +94,8 @@ def split_rejects(db: Connection) -> dict[str, int]:
 
 def stop_if_too_many_rejects(db: Connection, max_share: float, remedy: str) -> None:
     bad, total = (value(db, f"SELECT count(*) FROM {table}") for table in ("rejects", "ingested"))
+    if not total:
+        raise UserError(f"the logs hold no turns; `sayagain inspect` says why. {remedy}")
     if bad > max_share * total or bad == total:
         reasons = records(
             db,
@@ -103,4 +107,6 @@ def stop_if_too_many_rejects(db: Connection, max_share: float, remedy: str) -> N
             f"(first in {row['first']['file']}, line or record {row['first']['place']})"
             for row in reasons
         ]
+        if reasons[0]["reason"] in (rule.reason for rule in RULES if isinstance(rule, Present)):
+            lines.append(MAPPING_HINT)
         raise UserError("\n".join([f"{bad:,} of {total:,} records are bad:", *lines, remedy]))

@@ -2,13 +2,15 @@
 
 import csv
 import gzip
+import hashlib
 import tempfile
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
-from typing import TextIO
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import Any, TextIO
 
 from sayagain.errors import UserError
 
@@ -18,9 +20,17 @@ CONTAINERS = {
     ".json": "json",
     ".csv": "csv",
     ".tsv": "csv",
+    ".xlsx": "xlsx",
     ".parquet": "parquet",
 }
-ACCEPTED = f"{', '.join(CONTAINERS)}, each gzipped or not"
+# Anything may end like this, so such a file is a log only if its content is recognised.
+DOUBTFUL = {
+    **dict.fromkeys(("", ".log", ".txt"), "text"),
+    **dict.fromkeys((".yaml", ".yml"), "yaml"),
+    **dict.fromkeys((".db", ".sqlite", ".sqlite3"), "sqlite"),
+}
+# The latter is the lock that Excel leaves beside an open workbook.
+_HIDDEN = (".", "~$")
 
 
 @dataclass(frozen=True)
@@ -28,14 +38,36 @@ class Source:
     path: Path
     name: str
     """Relative to the folder of logs, so that moving the folder changes no table."""
+    etag: str | None = None
+    download: Callable[[], None] | None = None
 
     @property
     def is_gzipped(self) -> bool:
         return self.path.suffix.lower() == ".gz"
 
     @property
+    def ending(self) -> str:
+        return Path(self.path.name.lower().removesuffix(".gz")).suffix
+
+    @property
     def container(self) -> str | None:
-        return CONTAINERS.get(Path(self.path.name.lower().removesuffix(".gz")).suffix)
+        return CONTAINERS.get(self.ending)
+
+    @property
+    def possible_container(self) -> str | None:
+        return self.container or DOUBTFUL.get(self.ending)
+
+    def fetch(self) -> None:
+        if self.download and not self.path.exists():
+            self.download()
+
+    def version(self) -> str:
+        """Changes whenever the content does."""
+        if self.etag:
+            return self.etag
+        self.fetch()
+        # SQLite keeps its latest rows in a file beside the database.
+        return "".join(map(_digest, filter(Path.exists, (self.path, Path(f"{self.path}-wal")))))
 
     @contextmanager
     def open(self) -> Iterator[TextIO]:
@@ -46,48 +78,96 @@ class Source:
         except UnicodeDecodeError:
             raise UserError(f"{self.name} is not UTF-8 text. Save it as UTF-8.") from None
         except (gzip.BadGzipFile, EOFError, zlib.error, csv.Error) as error:
-            raise UserError(f"{self.name} is damaged ({error}). Export it again.") from None
+            # Without the error's own words, which may quote the file.
+            cause = type(error).__name__
+            raise UserError(f"{self.name} is damaged ({cause}). Export it again.") from None
 
 
 @contextmanager
 def find_sources(location: str, exclude: Iterable[Path | None] = ()) -> Iterator[list[Source]]:
-    """Every visible file there, by name. Those with no `container` are not logs."""
+    """Every visible file there, by name. A remote one has no content before `fetch`."""
     with tempfile.TemporaryDirectory() as scratch:
-        root = _download(location, Path(scratch)) if "://" in location else Path(location)
-        if not root.exists():
-            raise UserError(f"{location} does not exist. Name a log file or a folder of them.")
-        if root.is_dir():
-            excluded = {path.resolve() for path in exclude if path}
-            paths = (path for path in sorted(_walk(root)) if path.resolve() not in excluded)
-            found = [Source(path, str(path.relative_to(root))) for path in paths]
-        else:
-            found = [Source(root, root.name)]
-        if not any(source.container for source in found):
-            raise UserError(f"found no logs in {location}. Their names must end in {ACCEPTED}.")
+        found = _remote(location, Path(scratch)) if "://" in location else _local(location, exclude)
+        if not any(source.possible_container for source in found):
+            raise no_logs_in(location)
         yield found
+
+
+def no_logs_in(location: str) -> UserError:
+    return UserError(
+        f"found no logs in {shown(location)}. Their names must end in {', '.join(CONTAINERS)}, "
+        "unless they are a known platform's own files. Text files may be gzipped."
+    )
+
+
+def shown(location: str) -> str:
+    """The query of a signed URL is a secret, and no part of the file's name."""
+    return location.partition("?")[0].rstrip("/") if "://" in location else location
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _local(location: str, exclude: Iterable[Path | None]) -> list[Source]:
+    root = Path(location)
+    if not root.exists():
+        raise UserError(f"{location} does not exist. Name a log file or a folder of them.")
+    if not root.is_dir():
+        return [Source(root, root.name)]
+    excluded = {path.resolve() for path in exclude if path}
+    paths = (path for path in sorted(_walk(root)) if path.resolve() not in excluded)
+    return [Source(path, str(path.relative_to(root))) for path in paths]
 
 
 def _walk(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
     """Follows links to folders, except one that leads back to where it came from."""
     if (real := folder.resolve()) not in above:
         for path in folder.iterdir():
-            if not path.name.startswith("."):
-                yield from _walk(path, above | {real}) if path.is_dir() else [path]
+            if path.name.startswith(_HIDDEN):
+                continue
+            if path.is_dir():
+                yield from _walk(path, above | {real})
+            # Reading a pipe would never end. A broken link to a log must still be reported.
+            elif path.is_file() or Source(path, path.name).container:
+                yield path
 
 
-def _download(url: str, scratch: Path) -> Path:
+def _remote(url: str, scratch: Path) -> list[Source]:
     import fsspec
 
-    # The query of a signed URL is a secret, and no part of the file's name.
-    shown = url.partition("?")[0].rstrip("/")
-    target = scratch / shown.rpartition("/")[2]
-    try:
-        filesystem, remote = fsspec.url_to_fs(url)
-        if Source(target, target.name).container:
+    def download(remote: str, target: Path) -> None:
+        with _reaching(url):
             filesystem.get_file(remote, str(target))
+
+    last = shown(url).rpartition("/")[2]
+    files: dict[str, tuple[str, dict[str, Any]]] = {}
+    with _reaching(url):
+        # A filesystem that is reused remembers yesterday's listing.
+        filesystem, root = fsspec.url_to_fs(url, skip_instance_cache=True)
+        if Source(Path(last), last).container:
+            files[last] = root, {}
         else:
-            filesystem.get(remote.rstrip("/") + "/", f"{target}/", recursive=True)
+            for remote, about in filesystem.find(root, detail=True).items():
+                if not remote.endswith("/"):
+                    files[remote.removeprefix(root.rstrip("/")).lstrip("/") or last] = remote, about
+    found = []
+    for number, name in enumerate(sorted(files, key=PurePosixPath)):
+        (remote, about), parts = files[name], name.split("/")
+        if not any(part.startswith(_HIDDEN) for part in parts):
+            target = scratch / f"{number}-{parts[-1][-200:]}"
+            etag = about.get("ETag") or about.get("etag")
+            found.append(Source(target, name, etag, partial(download, remote, target)))
+    return found
+
+
+@contextmanager
+def _reaching(url: str) -> Iterator[None]:
+    try:
+        yield
     except Exception as error:  # Each protocol has errors of its own.
         hint = error if isinstance(error, ImportError | ValueError) else type(error).__name__
-        raise UserError(f"cannot read {shown} ({hint}). Check the URL and your access.") from None
-    return target
+        raise UserError(
+            f"cannot read {shown(url)} ({hint}). Check the URL and your access."
+        ) from None

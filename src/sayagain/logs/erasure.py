@@ -1,0 +1,67 @@
+"""Finds the records of `typed` that must not be kept: erased users', and those past retention.
+
+The cache keeps a stub of each, without words and with only hashed ids, so that it can be counted
+and judged again without its file being read.
+"""
+
+from collections.abc import Collection
+from datetime import UTC, datetime, timedelta
+
+import pyarrow as pa
+
+from sayagain.logs.fields import PART, TRACE
+from sayagain.logs.privacy import hashed_in_sql
+from sayagain.logs.tables import Connection
+
+ERASED = "the user was erased"
+EXPIRED = "the record is older than the retention period"
+# One wrong clock must not make every other turn look old.
+CLOCK_LEAD = timedelta(days=1)
+
+_SESSION = (
+    f"""if(is_stub OR session_id IN (FROM erased), session_id, {hashed_in_sql("session_id")})"""
+)
+_TRACE = (
+    f"""CASE WHEN {PART} = '{TRACE}' THEN if(is_stub, turn_id, {hashed_in_sql("turn_id")}) END"""
+)
+# A reply or a span often names no user. It goes with the session or the trace that does.
+_DROPPED = f"""
+    WITH stubs AS (
+        SELECT file, place, is_stub, user_id, timestamp, problem, {PART},
+               {_SESSION} AS session_id, {_TRACE} AS turn_id
+        FROM typed
+    ), named AS (
+        FROM stubs WHERE user_id IN (FROM erased) OR session_id IN (FROM erased)
+    )
+    SELECT *, CASE
+        WHEN timestamp < $oldest THEN '{EXPIRED}'
+        WHEN user_id IN (FROM erased) OR session_id IN (FROM erased)
+          OR turn_id IN (SELECT turn_id FROM named)
+          OR user_id IS NULL AND session_id IN (SELECT session_id FROM named) THEN '{ERASED}'
+        END AS reason
+    FROM stubs WHERE reason IS NOT NULL"""
+
+
+def find_dropped(db: Connection, key: str, erased: Collection[str], days: int | None) -> None:
+    """Create `dropped`: the stub of each such record, whether it was one already, and why."""
+    db.register("erased", pa.table({"id": pa.array(sorted(erased), pa.string())}))
+    oldest = None
+    if days is not None:
+        (newest,) = db.execute(
+            """SELECT max(timestamp) FROM typed
+               WHERE timestamp <= ? AND year(timestamp) >= 1990 AND problem IS NULL""",
+            [datetime.now(UTC).replace(tzinfo=None) + CLOCK_LEAD],
+        ).fetchall()[0]
+        oldest = newest and newest - timedelta(days=min(days, 100_000))
+    query = _DROPPED if erased or oldest else f"{_DROPPED} LIMIT 0"
+    db.execute(f"CREATE OR REPLACE TABLE dropped AS {query}", {"key": key, "oldest": oldest})
+
+
+def remove_dropped(db: Connection) -> dict[str, int]:
+    """Count them by reason."""
+    counts = dict(db.execute("SELECT reason, count(*) FROM dropped GROUP BY 1").fetchall())
+    if counts:
+        db.execute("""DELETE FROM typed USING dropped
+                      WHERE dropped.file = typed.file AND dropped.place = typed.place""")
+    db.execute("DROP TABLE dropped")
+    return counts

@@ -1,0 +1,83 @@
+"""Takes personal details out of the table `typed`, before anything is derived from it or stored."""
+
+import hashlib
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+import pyarrow as pa
+
+from sayagain.logs.fields import VERBATIM
+from sayagain.logs.tables import Connection
+from sayagain.text.masking import PART, SQL_HINT, SQL_ID_HINT, mask, names_a_person
+
+# The lists that hold users' words, and the member that does.
+_LISTS = {"entities": "value", "asr_alternatives": "text"}
+_WORDS = (*VERBATIM, *_LISTS)
+_BATCH_ROWS = 50_000
+
+
+def hashed_id(key: str, id: str) -> str:
+    return hashlib.sha256((key + id).encode()).hexdigest()[:20]
+
+
+def hashed_in_sql(column: str) -> str:
+    """As `hashed_id`, with the parameter $key."""
+    return f"left(sha256($key || {column}), 20)"
+
+
+def stored_session_id(key: str, id: str) -> str:
+    """Hashed if it may name a person. An id that has been through this stays as it is."""
+    return hashed_id(key, id) if names_a_person(id) else id
+
+
+def protect(db: Connection, key: str, since: int) -> None:
+    """Mask the words and hash the session ids of the rows from this rowid on."""
+    _hash_sessions(db, key, since)
+    texts = [
+        *VERBATIM,
+        *(f"list_aggr([x.{m} FOR x IN {n}], 'string_agg')" for n, m in _LISTS.items()),
+    ]
+    hinted = " OR ".join(f"regexp_matches({text}, $hint)" for text in texts)
+    query = (
+        f"SELECT file, place, {', '.join(_WORDS)} FROM typed WHERE rowid >= {since} AND ({hinted})"
+    )
+    suspects = db.sql(query, params={"hint": SQL_HINT}).to_arrow_table()
+    mask_once = lru_cache(maxsize=500_000)(mask)
+    for batch in suspects.to_batches(_BATCH_ROWS):
+        rows = [new for row in batch.to_pylist() if (new := _masked(row, mask_once)) != row]
+        if rows:
+            db.register("masked", pa.Table.from_pylist(rows, batch.schema))
+            changes = ", ".join(f"{name} = masked.{name}" for name in _WORDS)
+            db.execute(f"""UPDATE typed SET {changes} FROM masked
+                           WHERE masked.file = typed.file AND masked.place = typed.place""")
+
+
+def _hash_sessions(db: Connection, key: str, since: int) -> None:
+    query = f"""FROM (SELECT DISTINCT session_id FROM typed WHERE rowid >= {since})
+                WHERE regexp_matches(session_id, ?)"""
+    ids = [id for (id,) in db.execute(query, [SQL_ID_HINT]).fetchall() if names_a_person(id)]
+    if ids:
+        db.register("personal_ids", pa.table({"id": ids}))
+        db.execute(
+            f"""UPDATE typed SET session_id = {hashed_in_sql("session_id")}
+                WHERE session_id IN (FROM personal_ids)""",
+            {"key": key},
+        )
+
+
+def _masked(row: dict[str, Any], mask: Callable[[str], str]) -> dict[str, Any]:
+    new = row | {name: mask(row[name]) for name in VERBATIM if row[name]}
+
+    def member(words: str) -> str:
+        # An entity may be a piece of a number, or lack the words that gave it away.
+        was_cut_out = words in (row["text"] or "") and words not in new["text"]
+        return PART if was_cut_out and mask(words) == words else mask(words)
+
+    for name, field in _LISTS.items():
+        if row[name]:
+            new[name] = [
+                item | {field: member(item[field])} if item and item[field] else item
+                for item in row[name]
+            ]
+    return new
