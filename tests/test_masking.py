@@ -112,7 +112,13 @@ def test_every_field_with_words_is_masked_in_good_bad_and_posted_turns(tmp_path)
 
 def test_a_session_that_names_a_person_is_hashed_before_ids_are_derived(tmp_path):
     personal = ["+14155550123", "whatsapp:+4915112345678", "jo@example.org", "call-4155550123-2"]
-    ordinary = ["s1", "123456", "550e8400-e29b-41d4-a716-446655440000", "web-20260302_101500"]
+    ordinary = [
+        "s1",
+        "1234567",
+        "2026-03-02",
+        "550e8400-e29b-41d4-a716-446655440000",
+        "a-4155550123-20260302",
+    ]
     stored = [hashed_id("key", id) for id in personal] + ordinary
     turns = [{"session_id": id, "text": "hi"} for id in personal + ordinary]
     logged = ingested(tmp_path, turns, posted=[turns[0] | {"turn_id": "+14155550123:1"}])

@@ -8,6 +8,7 @@ from datetime import datetime
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
+import openpyxl
 import pandas as pd
 import pytest
 from hypothesis import given
@@ -15,6 +16,7 @@ from hypothesis import strategies as st
 
 from sayagain.errors import UserError
 from sayagain.logs.annotations import read_annotations
+from sayagain.logs.catalog import read_catalog
 from tests.making import read_log, write_log
 
 TURNS = [
@@ -46,6 +48,10 @@ SAVED_AS = {
     "pandas.csv": lambda path: pd.DataFrame(TURNS).to_csv(path),
     "pandas.TSV.gz": lambda path: pd.DataFrame(TURNS).to_csv(path, sep="\t"),
     "pandas.parquet": lambda path: pd.DataFrame(TURNS).to_parquet(path),
+    "pandas.xlsx": lambda path: pd.DataFrame(TURNS).to_excel(path),
+    "wrapped.json": lambda path: path.write_text("".join(json.dumps(t, indent=1) for t in TURNS)),
+    "rotated.log.1": lambda path: path.write_text(LINES),
+    "headed.parquet": lambda path: pd.DataFrame(TURNS).rename(columns=str.title).to_parquet(path),
     "spreadsheet.csv": lambda path: path.write_bytes(SEMICOLONS.encode()),
 }
 
@@ -86,6 +92,11 @@ def test_any_text_survives_a_sheet(tmp_path_factory, texts):
         ("a.jsonl", b"\n\n", "are empty"),
         ("a.jsonl.gz", gzip.compress(LINES.encode())[:-20], "is damaged"),
         ("a.parquet", b"not parquet", "not a readable Parquet file"),
+        ("a.xlsx", b"not a workbook", "not a readable .xlsx file"),
+        ("a.csv", b"text\n" + b"a," * 1_000_000, "line 2 is longer than"),
+        ("a.json", b"[" * 201 + b"]" * 201, "more than 200 levels"),
+        ("a.db", b"SQLite format 3\0" + b"x" * 200, "cannot read the database"),
+        ("a.yaml", b"a: &a {text: *a, session_id: *a}\nb: [" + b"*a," * 30 + b"]", "found no logs"),
         ("a.txt", b"hello", "found no logs"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -94,6 +105,44 @@ def test_an_unreadable_file_is_explained(tmp_path, name, content, message):
     (tmp_path / name).write_bytes(content)
     with pytest.raises(UserError, match=message):
         read_log(tmp_path / name)
+
+
+def test_a_line_that_is_nested_too_deeply_is_quarantined(tmp_path):
+    extras = [json.loads("[" * depth + "]" * depth) for depth in (199, 200)]
+    lines = [{"session_id": "s", "text": '\\"[' * 300, "extra": extra} for extra in extras]
+    turns, _, reasons = read_log(write_log(tmp_path / "a.jsonl", lines))
+    assert (len(turns), reasons) == (1, {"the record is nested more than 200 levels deep": 1})
+
+
+def test_a_date_that_can_mean_only_one_day_is_read_in_the_configured_zone(tmp_path):
+    times = ["02.03.2026 11:00:00", "2 Mar 2026 11:00", "March 2, 2026 11:00 AM", "02.03.26 11:00"]
+    lines = [{"session_id": "s", "text": "a", "timestamp": time} for time in times]
+    turns = read_log(write_log(tmp_path / "a.jsonl", lines), timezone="Europe/Berlin")[0]
+    assert turns.timestamp.tolist() == [datetime(2026, 3, 2, 10)] * 3
+
+
+def test_a_workbook_gives_what_its_cells_show(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["A cover page"])
+    sheet = book.create_sheet("March")
+    header = ["Turn ID", "Session ID", "Text", "Timestamp", "Fallback", "Name"]
+    for row in (
+        ["Text"],
+        [],
+        header,
+        [7, 12.0, 42, datetime(2026, 3, 2, 10), False, 1999],
+        [8, 12],
+    ):
+        sheet.append(row)
+    sheet["A4"].number_format = "000"
+    book.save(path := tmp_path / "log.xlsx")
+    turns = read_log(path)[0][["turn_id", "session_id", "text", "timestamp", "fallback"]]
+    assert turns.loc[0].tolist() == ["007", "12", "42", datetime(2026, 3, 2, 10), False]
+    assert turns.text[1] == "" and read_catalog(path)["name"].to_pylist() == ["1999"]
+    book.copy_worksheet(sheet)
+    book.save(path)
+    with pytest.raises(UserError, match="several worksheets: March, March Copy"):
+        read_log(path)
 
 
 def test_a_folder_is_read_whole_and_its_other_files_are_named(tmp_path):

@@ -9,12 +9,13 @@ import re
 import sqlite3
 from collections.abc import Collection, Iterator
 from contextlib import closing
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 from ruamel.yaml import YAML, YAMLError
-from ruamel.yaml.events import CollectionEndEvent, CollectionStartEvent
+from ruamel.yaml.events import AliasEvent, CollectionEndEvent, CollectionStartEvent
 
 from sayagain.errors import UserError
 from sayagain.logs.fields import NOT_AN_OBJECT
@@ -25,6 +26,8 @@ from sayagain.logs.sources import Source
 MAX_DOCUMENT_LENGTH = 500_000_000
 # A platform may write a whole conversation, or a batch of traces, on one line.
 MAX_PLATFORM_LINE_LENGTH = 50_000_000
+# Its library recurses, and aliases of aliases multiply a document's size.
+MAX_YAML_DEPTH, MAX_YAML_ALIASES = 50, 20
 TOO_DEEP = f"the record is nested more than {MAX_DEPTH} levels deep"
 # A string in place of a record says why it could not be read.
 Entries = Iterator[tuple[int, Record | str]]
@@ -39,10 +42,12 @@ _PAYLOAD = re.compile(r"\s*Dialogflow (?:Request|Response) :")
 def holds_lines(source: Source) -> bool:
     """One record a line, or else a list or indented objects, whichever the file's ending."""
     with source.open() as file:
-        opening = file.read(MAX_RECORD_LENGTH + 1).lstrip()
-    first = re.split("[\r\n]", opening, maxsplit=1)[0].rstrip()
-    if source.container == "json" and (len(first) >= MAX_RECORD_LENGTH or first[-1:] in "[{,"):
-        return not first
+        lines = iter(partial(file.readline, MAX_RECORD_LENGTH + 1), "")
+        line = next((line for line in lines if not line.isspace()), "")
+    first = line.strip()
+    is_unfinished = len(line) > MAX_RECORD_LENGTH or first.endswith(("[", "{", ","))
+    if source.container == "json" and is_unfinished:
+        return False
     return not first.startswith("[") and first != "{"
 
 
@@ -84,12 +89,13 @@ def read_text(source: Source) -> Entries:
 
 
 def read_yaml(source: Source) -> Entries:
-    text, depth = _whole(source, MAX_RECORD_LENGTH), 0
+    text, depth, aliases = _whole(source, MAX_RECORD_LENGTH), 0, 0
     try:
         for event in YAML(typ="safe").parse(text):
             depth += isinstance(event, CollectionStartEvent) - isinstance(event, CollectionEndEvent)
-            if depth > MAX_DEPTH:
-                raise _too_deep(source)
+            aliases = aliases + isinstance(event, AliasEvent) if depth else 0
+            if depth > MAX_YAML_DEPTH or aliases > MAX_YAML_ALIASES:
+                raise UserError(f"{source.name} is nested too deeply.")
         # Every value is left as text, so that a user's `no` or `10:30` stays what it was.
         yield from _numbered(list(YAML(typ="base").load_all(text)))
     except YAMLError:
@@ -104,7 +110,7 @@ def read_sqlite(source: Source) -> Entries:
             db.row_factory = sqlite3.Row
             tables = {row["name"] for row in db.execute("SELECT name FROM sqlite_master")}
             for table in [name for name in ("events", "conversation_event") if name in tables][:1]:
-                yield from enumerate(map(dict, db.execute(f"SELECT * FROM {table} ORDER BY id")), 1)
+                yield from enumerate(map(dict, db.execute(f"SELECT * FROM {table}")), 1)
     except sqlite3.Error as error:
         cause = getattr(error, "sqlite_errorname", "not UTF-8")
         raise UserError(f"cannot read the database {source.name} ({cause}).") from None
@@ -125,7 +131,7 @@ def read_parquet(source: Source, known: Collection[str] | None = None) -> Iterat
 def _read_document(source: Source) -> list[Any]:
     text = _whole(source, MAX_DOCUMENT_LENGTH)
     if is_too_deep(text):
-        raise _too_deep(source)
+        raise UserError(f"{source.name} is nested too deeply: more than {MAX_DEPTH} levels.")
     try:
         return list(_values(text, 0))
     except json.JSONDecodeError as error:
@@ -162,7 +168,3 @@ def _numbered(documents: list[Any]) -> Entries:
 
 def _entry(value: Any) -> Record | str:
     return value if isinstance(value, dict) else NOT_AN_OBJECT
-
-
-def _too_deep(source: Source) -> UserError:
-    return UserError(f"{source.name} is nested too deeply: more than {MAX_DEPTH} levels.")

@@ -19,6 +19,10 @@ MISSING_WORDS = ("", "null", "none", "nan", "nat", "na", "n/a", "#n/a", "<na>", 
 VERBATIM = ("text", "response", "answer")
 NOT_AN_OBJECT = "the record is not a JSON object"
 
+# Wherever a date is written with dots, the day comes first.
+_DAYS = ("%d.%m.%Y", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%b %d, %Y", "%B %d, %Y")
+_CLOCKS = (" %H:%M:%S", " %H:%M", " %I:%M:%S %p", " %I:%M %p", "")
+_WRITTEN = [day + clock for day in _DAYS for clock in _CLOCKS]
 _THUMBS = {
     1: ("thumbs_up", "thumbs up", "up", "positive", "true", "yes"),
     -1: ("thumbs_down", "thumbs down", "down", "negative", "false", "no"),
@@ -28,7 +32,7 @@ _LISTS = {
     "asr_alternatives": ('[{"text": "VARCHAR", "confidence": "DOUBLE"}]', "text"),
 }
 _EXPECTED = {
-    "timestamp": "an ISO 8601 time, or epoch seconds or milliseconds",
+    "timestamp": "an ISO 8601 time or epoch seconds or milliseconds (write the year first)",
     "entities": "a JSON list of {type, value}",
     "asr_alternatives": "a JSON list of {text, confidence}",
     "DOUBLE": "a number",
@@ -106,10 +110,12 @@ def _is_unread(name: str) -> str:
 
 
 def _time(given: str) -> str:
-    """Year first or epoch only: 01/02/2024 could be either of two days."""
+    """Only what is unambiguous: 01/02/2024 could be either of two days."""
     epoch = f"try_cast(replace({given}, ',', '.') AS DOUBLE)"
+    written = f"try_strptime({given}, {_WRITTEN})::TIMESTAMPTZ"
     return f"""timezone('UTC', CASE
         WHEN regexp_matches({given}, '^\\d{{4}}[-/]') THEN try_cast({given} AS TIMESTAMPTZ)
         WHEN regexp_full_match({given}, '\\d{{9,10}}([.,]\\d+)?') THEN to_timestamp({epoch})
         WHEN regexp_full_match({given}, '\\d{{12,13}}([.,]\\d+)?') THEN to_timestamp({epoch} / 1000)
+        WHEN regexp_matches({given}, '\\b\\d{{4}}\\b') THEN {written}
         END)"""

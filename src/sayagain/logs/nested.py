@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import lru_cache
 from itertools import accumulate
 from typing import Any
 
@@ -12,6 +13,7 @@ MAX_DEPTH = 200
 MAX_ENCODINGS = 3
 Record = dict[str, Any]
 _NO_BRACKET = re.compile(r'(?:"(?:[^"\\]++|\\.)*+"?|[^"\[\]{}]++)++', re.DOTALL)
+_INDEX = re.compile(r"-?[0-9]{1,9}")
 _STEP = {"[": 1, "{": 1, "]": -1, "}": -1}
 
 
@@ -51,7 +53,7 @@ def _follow(value: Any, path: str) -> Any:
         value = decoded(value)
     head, dot, rest = path.partition(".")
     if isinstance(value, list):
-        is_index = head.removeprefix("-").isdecimal() and -len(value) <= int(head) < len(value)
+        is_index = _INDEX.fullmatch(head) and -len(value) <= int(head) < len(value)
         found = value[int(head)] if is_index else None
         return _follow(found, rest) if dot else found
     if not isinstance(value, dict):
@@ -60,13 +62,22 @@ def _follow(value: Any, path: str) -> Any:
         return value[path]
     if head in value:
         return _follow(value[head], rest)
-    for key, inner in value.items():
-        name = column_name(key).replace("_", "")
-        if name == column_name(path).replace("_", ""):
-            return inner
-        if dot and name == column_name(head).replace("_", ""):
-            return _follow(inner, rest)
-    return None
+    keys = _by_letters(tuple(value))
+    if (key := keys.get(_letters(path))) is not None:
+        return value[key]
+    key = keys.get(_letters(head))
+    return None if key is None else _follow(value[key], rest)
+
+
+@lru_cache(maxsize=1000)
+def _by_letters(keys: tuple[str, ...]) -> dict[str, str]:
+    """Most paths lead nowhere, in records that all have the same keys."""
+    return {_letters(str(key)): key for key in keys}
+
+
+@lru_cache(maxsize=1000)
+def _letters(name: str) -> str:
+    return column_name(name).replace("_", "")
 
 
 def record_at(value: Any, *paths: str) -> Record:

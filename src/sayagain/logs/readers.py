@@ -47,7 +47,9 @@ def read_records(source: Source, settings: LogSettings, reading: Reading) -> Row
     paths = paths_of(settings.mapping)
     entries = _entries(source, paths, known=None)
     try:
-        head = list(islice(entries, HEAD_RECORDS))
+        head = list(islice(entries, 1))
+        if settings.format or not all(_is_turn(entry) and ROLE not in entry for _, entry in head):
+            head += islice(entries, HEAD_RECORDS - 1)
     except UserError:
         # A database or a .log that cannot be opened may well be the logs. Notes need not be UTF-8.
         if source.container or (source.possible_container == "sqlite" and _is_sqlite(source)):
@@ -95,8 +97,12 @@ def _choose(
     return own if paths else TURNS
 
 
-def _is_turn(record: Record) -> bool:
-    return "text" in record and ("session_id" in record or "user_id" in record)
+def _is_turn(record: Record | str) -> bool:
+    return (
+        isinstance(record, dict)
+        and "text" in record
+        and ("session_id" in record or "user_id" in record)
+    )
 
 
 def _are_messages(head: list[Record], settings: LogSettings) -> bool:
@@ -158,7 +164,8 @@ def _unparsed_lines(source: Source) -> Rows:
 def _as_json(entry: Record | str) -> str:
     if isinstance(entry, str):
         return json.dumps({PROBLEM: entry})
-    return json.dumps({name: it for name, it in entry.items() if it is not None}, default=str)
+    stated = {name: it for name, it in entry.items() if it is not None}
+    return json.dumps(stated, default=str, skipkeys=True)
 
 
 def _convert(platform: Platform, entries: Entries, context: Context, reading: Reading) -> Rows:

@@ -55,7 +55,8 @@ class Source:
 
     @property
     def possible_container(self) -> str | None:
-        return self.container or DOUBTFUL.get(self.ending)
+        is_rotated = ".log." in self.path.name
+        return self.container or DOUBTFUL.get(".log" if is_rotated else self.ending)
 
     def fetch(self) -> None:
         if self.download and not self.path.exists():

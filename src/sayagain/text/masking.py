@@ -21,7 +21,7 @@ _MAY_HOLD = re.compile(_HINT)
 _SPOKEN_DIGITS = re.compile(_SPOKEN, re.IGNORECASE)
 
 _ADDRESS = re.compile(r"(?<![\w.+%-])[\w.+%-]++(?:'[\w.+%-]++)?@(?:[\w-]++\.){1,9}[^\W\d_]{2,}")
-_IBAN = re.compile(r"\b[a-z]{2}\d\d(?: ?[a-z0-9]){11,30}\b", re.IGNORECASE | re.ASCII)
+_IBAN = re.compile(r"\b[a-z]{2}\d\d(?:[ \xa0]?[a-z0-9]){11,30}\b", re.IGNORECASE | re.ASCII)
 _AMOUNT = r"\d{1,9}(?:[.,]\d\d?)?"
 _ORDINARY = re.compile(
     rf"""(?<![\d+])(?<!\d[.,/-])(?:
@@ -47,8 +47,11 @@ _YEAR = re.compile(r"(?:19|20)\d\d")
 _DIALLED = {(3, 3, 4), (3, 4, 4), (4, 3, 4), (3, 2, 4), (4, 4, 4)}
 
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
-_ONLY_A_NUMBER = re.compile(r"(?:[a-zA-Z]+:)?\+?(?:[ ().-]{0,2}\d){7,15}(?:@.*)?")
-_NUMBER_INSIDE = re.compile(r"\+\d{7}|(?<![^\W_])(\d{10,15}|\d{3}-\d{3}-\d{4})(?![^\W_])")
+_ONLY_A_NUMBER = re.compile(r"(?:[a-zA-Z]+:)?\+?(?:[ ().-]{0,2}\d){8,15}(?:@.*)?")
+# Ten bare digits in the middle of a long id are more often a hash or a time.
+_NUMBER_INSIDE = re.compile(
+    r"\+\d{7}|(?<![^\W_])(\d{11,15}|\d{3}-\d{3}-\d{4}|^\d{10}|\d{10}(?=.{0,4}$))(?![^\W_])"
+)
 # Matches every id for which `names_a_person` holds.
 SQL_ID_HINT = r"@|\+\d|(?:^|[^0-9A-Za-z])(?:\d[ ().-]{0,2}){7,}(?:$|[^0-9A-Za-z])"
 
@@ -68,7 +71,7 @@ def is_masked(text: str) -> bool:
 
 def names_a_person(id: str) -> bool:
     """Whether an id may be a phone number, or holds one or an e-mail address."""
-    if _ONLY_A_NUMBER.fullmatch(id) or _ADDRESS.search(id):
+    if _ADDRESS.search(id) or (_ONLY_A_NUMBER.fullmatch(id) and not _ORDINARY.fullmatch(id)):
         return True
     return any(
         not found[1] or _is_phone(found[1]) or _is_phone(f"+{found[1]}")
@@ -91,7 +94,7 @@ def _mask_once(text: str) -> str:
 
 def _mask_iban(found: re.Match[str]) -> str:
     # The pattern runs on into the words that follow.
-    groups = found[0].split(" ")
+    groups = found[0].split()
     for count in range(len(groups), 0, -1):
         number = "".join(groups[:count])
         if len(number) >= 15 and iban.is_valid(number, check_country=False):
