@@ -115,7 +115,12 @@ def test_a_line_that_is_nested_too_deeply_is_quarantined(tmp_path):
 
 
 def test_a_date_that_can_mean_only_one_day_is_read_in_the_configured_zone(tmp_path):
-    times = ["02.03.2026 11:00:00", "2 Mar 2026 11:00", "March 2, 2026 11:00 AM", "02.03.26 11:00"]
+    times = [
+        "02.03.2026 11:00:00.000",
+        "2 Mar 2026 11:00",
+        "March 2, 2026 11:00 AM",
+        "02.03.26 11:00",
+    ]
     lines = [{"session_id": "s", "text": "a", "timestamp": time} for time in times]
     turns = read_log(write_log(tmp_path / "a.jsonl", lines), timezone="Europe/Berlin")[0]
     assert turns.timestamp.tolist() == [datetime(2026, 3, 2, 10)] * 3

@@ -21,7 +21,7 @@ NOT_AN_OBJECT = "the record is not a JSON object"
 
 # Wherever a date is written with dots, the day comes first.
 _DAYS = ("%d.%m.%Y", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%b %d, %Y", "%B %d, %Y")
-_CLOCKS = (" %H:%M:%S", " %H:%M", " %I:%M:%S %p", " %I:%M %p", "")
+_CLOCKS = (" %H:%M:%S", " %H:%M:%S.%f", " %H:%M", " %I:%M:%S %p", " %I:%M %p", "")
 _WRITTEN = [day + clock for day in _DAYS for clock in _CLOCKS]
 _THUMBS = {
     1: ("thumbs_up", "thumbs up", "up", "positive", "true", "yes"),
