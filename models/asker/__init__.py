@@ -1,0 +1,1 @@
+"""The network that learns when to ask."""

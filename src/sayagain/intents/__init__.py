@@ -1,0 +1,1 @@
+"""Improves the training data of intents from feedback."""
