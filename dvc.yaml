@@ -11,7 +11,8 @@ stages:
     cmd: ${python} sayagain.pipelines.snapshot
     always_changed: true
     outs:
-      - artifacts/snapshot
+      # Outputs that no run record names stay out of the cache, where `forget` could not find them.
+      - artifacts/snapshot: {cache: false}
 
   ingest:
     desc: Reads the logs into day-partitioned Parquet, without duplicates and in sessions.
@@ -20,10 +21,11 @@ stages:
     deps:
       - artifacts/snapshot/code/pipelines.ingest
       - artifacts/snapshot/key
+      - artifacts/snapshot/erased
       - artifacts/snapshot/posted.parquet
       - artifacts/snapshot/decisions.parquet
       - ${logs.path}
-    params: [logs, annotations, catalog]
+    params: [logs, privacy, annotations, catalog, gate.must_keep, intents.training_data]
     outs:
       - artifacts/ingested
     metrics:
@@ -79,7 +81,7 @@ stages:
       - artifacts/annotations.parquet
     params: [interpreter.replace]
     outs:
-      - artifacts/interpreter
+      - artifacts/interpreter: {cache: false}
     metrics:
       - reports/metrics/choose_interpreter.json
 
@@ -232,6 +234,7 @@ stages:
     deps:
       - artifacts/snapshot/code/pipelines.arbiter
       - artifacts/snapshot/catalog.parquet
+      - artifacts/snapshot/reviews.parquet
       - artifacts/turns
       - artifacts/annotations.parquet
       - artifacts/interpreter

@@ -14,7 +14,7 @@ SIZE = 200
 def measure(bench: Bench) -> dict[str, float]:
     pool, rng = Sessions.of(bench), np.random.default_rng(0)
     guess, truth, turns = pool.guess, pool.defect, len(pool.turns)
-    speaker = pd.factorize(pool.turns.user_id)[0]
+    speaker = pd.factorize(pool.turns.session_id)[0]
     traffic = Traffic(np.bincount(speaker), np.bincount(speaker, guess))
 
     def corrected(rows: np.ndarray, chance: np.ndarray) -> tuple[float, float]:

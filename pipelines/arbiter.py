@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 
 import pandas as pd
+import pyarrow.parquet as pq
 from tqdm import tqdm
 
 from sayagain.logs.tables import Connection, connect, frame, records
@@ -62,13 +63,12 @@ def arbiter(workspace: Workspace) -> Result:
         views.gather_habits(PAST, later)
         unseen = run_trials(transcribed, lambda row: decide_in(row["fold"], row), is_later=False)
         trials = pd.concat([unseen, run_trials(later, partial(decide_in, PAST), is_later=True)])
-        proposals = _proposals(db, whole)
+        proposals, review = _proposals(db, whole), awaiting_review(db, whole)
 
     whole.save(workspace.rewriter)
-    review = awaiting_review(whole.shortlister.knowledge, whole.shortlister.protected)
     trials.to_parquet(workspace.trials, index=False)
     proposals.to_parquet(workspace.proposals)
-    review.to_parquet(workspace.review)
+    pq.write_table(review, workspace.review)
 
     outcomes, threshold = Counter(unseen.gain), whole.arbiter.threshold
     return Result(
@@ -80,7 +80,7 @@ def arbiter(workspace: Workspace) -> Result:
             "examples": len(examples),
             "threshold": threshold,
             "held_out": {"turns": len(unseen), "wins": outcomes[1], "losses": outcomes[-1]},
-            "awaiting_review": len(review),
+            "awaiting_review": len(review) - review["changes"].null_count,
         },
         plots={"arbiter_precision": training.precision_curve(WHOLE)},
     )

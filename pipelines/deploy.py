@@ -4,15 +4,21 @@ import json
 from dataclasses import asdict
 
 from sayagain.bundle import Bundle
+from sayagain.errors import UserError
 from sayagain.logs.tables import connect
 from sayagain.release.deployment import deploy, publish_personal_indexes
 from sayagain.release.sizing import daily_turns
 from sayagain.schema import Verdict
+from sayagain.store.database import transaction
+from sayagain.store.erasures import erased_ids
 from sayagain.workspace import Workspace, write_json
 from sayagain.workspace.stage import Result, run_stage
 
 
 def deploy_candidate(workspace: Workspace) -> Result:
+    with transaction(workspace.database) as state:
+        if erased_ids(state) != set(workspace.erased.read_text().split()):
+            raise UserError("a user was erased after this run began. Run it again from the start.")
     verdict = Verdict.from_dict(json.loads(workspace.verdict.read_text()))
     with connect(turns=workspace.turns) as db:
         deployment = deploy(workspace, Bundle.open(workspace.candidate), verdict, daily_turns(db))

@@ -3,30 +3,19 @@
 import pyarrow.parquet as pq
 
 from sayagain.errors import UserError
-from sayagain.logs.ingest import ingest
+from sayagain.logs.gathering import ingest_own_logs
 from sayagain.logs.tables import connect, value, write_by_day
 from sayagain.workspace import Workspace
 from sayagain.workspace.stage import Result, run_stage
 
 
 def ingest_logs(workspace: Workspace) -> Result:
-    settings = workspace.settings.logs
-    location = workspace.locate(settings.path)
     batches = pq.ParquetFile(workspace.posted).iter_batches()
     posted = (record for batch in batches for record in batch["record"].to_pylist())
     with connect() as db:
         decisions = pq.read_table(workspace.decisions)
-        key, sheets = workspace.key(), workspace.sheets
-        intake = ingest(
-            db,
-            location,
-            key,
-            settings,
-            sheets,
-            posted,
-            lambda _: decisions,
-            cache=workspace.ingest_cache,
-        )
+        erased = frozenset(workspace.erased.read_text().split())
+        intake = ingest_own_logs(db, workspace, posted, lambda _: decisions, erased)
         if not value(db, "SELECT count(*) FROM ingested"):
             reasons = (f"  {count:,} where {reason}" for reason, count in intake.skipped.items())
             raise UserError(

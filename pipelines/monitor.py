@@ -2,7 +2,7 @@
 
 from sayagain.logs.tables import connect
 from sayagain.monitoring.feedback import engagement_correlations, feedback_rates
-from sayagain.monitoring.rates import defect_rates
+from sayagain.monitoring.rates import defect_rates, rate_of_the_log
 from sayagain.monitoring.watch import watch
 from sayagain.reports.monitoring import write_monitoring_page
 from sayagain.workspace import Workspace, write_json
@@ -12,16 +12,20 @@ from sayagain.workspace.stage import Result, run_stage
 def monitor(workspace: Workspace) -> Result:
     with connect(**workspace.tables("turns", "labels", "annotations")) as db:
         feedback = {"rates": feedback_rates(db), "engagement": engagement_correlations(db)}
-        rates = defect_rates(db)
+        rates, overall = defect_rates(db), rate_of_the_log(db)
         found = watch(db, workspace.settings.monitoring, workspace.monitoring)
     write_monitoring_page(found, workspace.monitoring)
     write_json(workspace.feedback, feedback)
     write_json(workspace.rates, rates)
     write_json(workspace.alerts, found.inspection.to_dict())
-    overall = {name: rates[0][name] for name in ("rate", "reduction")}
     return Result(
         "; ".join(alert.title for alert in found.inspection.alerts) or "no alerts",
-        metrics={"interpreter": found.quality, "days": len(found.history.days), **overall},
+        metrics={
+            "interpreter": found.quality,
+            "days": len(found.history.days),
+            "rate": overall,
+            "reduction": rates[0]["reduction"],
+        },
     )
 
 

@@ -1,16 +1,20 @@
-"""Exports the inputs that DVC cannot track: code, the key, sheets, and what was served.
+"""Exports the inputs that DVC cannot track: code, the key, sheets, and what the database holds.
 
 It runs every time and writes the same bytes unless one of them changed.
 """
 
 import hashlib
+from datetime import UTC, datetime, timedelta
 
 import pyarrow.parquet as pq
+from sqlalchemy import Connection
 
-from sayagain.logs.annotations import read_annotations
 from sayagain.logs.catalog import read_catalog
-from sayagain.store.database import opened
+from sayagain.logs.gathering import gather_annotations
+from sayagain.store import reviews
+from sayagain.store.database import opened, transaction
 from sayagain.store.decisions import JOINED, all_decisions
+from sayagain.store.erasures import delete_before, erased_ids
 from sayagain.store.posted import RECORDS, all_records
 from sayagain.workspace import Workspace
 from sayagain.workspace.create import check_inputs_are_safe
@@ -21,30 +25,49 @@ from sayagain.workspace.stage import Result, run_stage
 def snapshot(workspace: Workspace) -> Result:
     logs = workspace.locate(workspace.settings.logs.path)
     check_inputs_are_safe(workspace, logs, *workspace.sheets)
-
     workspace.state.mkdir(exist_ok=True)
     workspace.run_began.touch()
+    if days := workspace.settings.privacy.retention_days:
+        _drop_expired(workspace, days)
+
     workspace.code.mkdir(parents=True, exist_ok=True)
     for module in stage_modules(workspace.stages):
         (workspace.code / module.removeprefix("sayagain.")).write_text(fingerprint(module))
     workspace.key_fingerprint.write_text(hashlib.sha512(workspace.key().encode()).hexdigest()[:16])
-    annotations = read_annotations(*workspace.annotation_sheets)
-    pq.write_table(annotations, workspace.given_annotations)
-    pq.write_table(read_catalog(workspace.catalog_sheet), workspace.catalog)
-    _export_traffic(workspace)
+    with opened(workspace.database) as database, database.shared() as db:
+        pq.write_table(
+            annotations := gather_annotations(db, workspace), workspace.given_annotations
+        )
+        _export_reviews(db, workspace)
+        _export_traffic(db, workspace)
     posted = pq.read_metadata(workspace.posted).num_rows
     return Result(f"{len(annotations):,} annotations, {posted:,} posted turns")
 
 
-def _export_traffic(workspace: Workspace) -> None:
-    with opened(workspace.database) as database, database.shared() as db:
-        for path, schema, tables in (
-            (workspace.posted, RECORDS, all_records(db)),
-            (workspace.decisions, JOINED, all_decisions(db)),
-        ):
-            with pq.ParquetWriter(path, schema) as writer:
-                for table in tables:
-                    writer.write_table(table)
+def _drop_expired(workspace: Workspace, days: int) -> None:
+    from sayagain.privacy.versions import drop_versions
+
+    with transaction(workspace.database) as db:
+        delete_before(db, datetime.now(UTC) - timedelta(days=min(days, 100_000)))
+    drop_versions(workspace, keep_current=True)
+
+
+def _export_reviews(db: Connection, workspace: Workspace) -> None:
+    decided = reviews.all_reviews(db)
+    pq.write_table(reviews.as_table(decided), workspace.reviews)
+    words = reviews.accepted(decided, "word")
+    pq.write_table(read_catalog(workspace.catalog_sheet, words), workspace.catalog)
+
+
+def _export_traffic(db: Connection, workspace: Workspace) -> None:
+    workspace.erased.write_text("\n".join(sorted(erased_ids(db))))
+    for path, schema, tables in (
+        (workspace.posted, RECORDS, all_records(db)),
+        (workspace.decisions, JOINED, all_decisions(db)),
+    ):
+        with pq.ParquetWriter(path, schema) as writer:
+            for table in tables:
+                writer.write_table(table)
 
 
 if __name__ == "__main__":

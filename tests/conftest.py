@@ -184,7 +184,8 @@ def released(learned, tmp_path):
         workspace = Workspace(tmp_path / "released")
         workspace.state.mkdir(parents=True)
         workspace.artifacts.mkdir()
-        for part in ("params", "stages", "key_file", "personal"):
+        workspace.review.parent.mkdir()
+        for part in ("params", "stages", "key_file", "personal", "review"):
             shutil.copy(getattr(learned, part), getattr(workspace, part))
         quick = {"holdout": 0, "sync_seconds": 0.02, "deadline_ms": 10_000}
         set_params(workspace, **settings | {"serving": quick | settings.get("serving", {})})

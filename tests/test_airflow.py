@@ -151,7 +151,7 @@ bag = DagBag()
 assert not bag.import_errors and len(bag.dags) == 4, bag.import_errors
 rollback, learn = bag.dags["sayagain_rollback"], bag.dags["sayagain_learn"]
 assert rollback.test(run_conf={"release": "abc"}).state == "failed"
-assert rollback.test().state == "success"
+assert rollback.test(run_conf={"release": None}).state == "success"
 form, later = {"annotations": "a b.csv"}, "^(?!configure|data|snapshot)"
 assert learn.test(run_conf=form, mark_success_pattern=later).state == "success"
 """

@@ -17,8 +17,8 @@ FLOORS = [
     {"text", "store", "logs"},
     {"interpreter", "attribution", "rewriting", "intents", "lexicon"},
     {"bundle", "guardrail", "lineup", "live", "rewriter"},
-    {"monitoring", "release", "simulator"},
-    {"serving", "reports", "cli", "__main__"},
+    {"monitoring", "release", "privacy", "export", "simulator"},
+    {"serving", "review", "reports", "cli", "__main__"},
     {"pipelines", "models"},
 ]
 FLOOR = {name: number for number, names in enumerate(FLOORS) for name in names}

@@ -10,7 +10,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from sayagain.logs.erasure import ERASED, EXPIRED
-from sayagain.logs.ingest import hashed_id, ingest
+from sayagain.logs.ingest import ingest
+from sayagain.logs.privacy import hashed_id
 from sayagain.logs.tables import connect, records
 from sayagain.settings import load_settings
 from tests import exports

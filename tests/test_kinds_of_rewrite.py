@@ -120,7 +120,7 @@ def test_a_stranger_gets_nobodys_recording(served):
 
 def test_a_rewrite_that_changes_a_number_waits_for_a_person(taught, served):
     assert served["stranger", WITH_A_NUMBER[0]].rewrite == ""
-    waiting = pd.read_parquet(taught.review)[["text", "rewrite", "changes", "users"]]
+    waiting = pd.read_parquet(taught.review)[["text", "rewrite", "changes", "users"]].dropna()
     assert [*WITH_A_NUMBER, "a number", 25] in waiting.to_numpy().tolist()
 
 

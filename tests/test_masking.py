@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sayagain.logs.ingest import hashed_id, ingest
-from sayagain.logs.privacy import stored_session_id
+from sayagain.logs.ingest import ingest
+from sayagain.logs.privacy import hashed_id, stored_session_id
 from sayagain.logs.tables import connect, frame
 from sayagain.settings import load_settings
 from sayagain.text.masking import ACCOUNT, CARD, EMAIL, PART, PHONE, SQL_HINT, is_masked, mask

@@ -47,7 +47,7 @@ def staged(released, learned, tmp_path):
     return workspace, release_bundle(workspace, variant(learned, tmp_path, 0.41))
 
 
-def test_a_better_release_goes_through_shadow_and_canary_to_live(staged, any_database):
+def test_a_better_release_goes_through_shadow_and_canary_to_live(any_database, staged):
     workspace, deployed = staged
     with sayagain.Rewriter(workspace.root) as rewriter:
         assert advance(workspace)[-1].describe().endswith("it has seen 0 of 5 requests.")

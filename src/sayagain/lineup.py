@@ -100,7 +100,7 @@ class Lineup:
         """The current release serves until the next is ready, unless it was rolled back."""
         wanted = self._newest("live", *(ON_ITS_WAY if self._shadow else ()))
         status, current = "shadow" if self._shadow else "live", self.main.release
-        if not wanted or (current and self._is(current.id, "rolled_back")):
+        if not wanted or (current and self._is(current.id, "rolled_back", "erased")):
             self.main = Slot()
         if not wanted:
             return
@@ -128,8 +128,8 @@ class Lineup:
     def _newest(self, *statuses: str) -> Release | None:
         return next((one for one in self._releases.values() if one.status in statuses), None)
 
-    def _is(self, id: str, status: str) -> bool:
-        return id in self._releases and self._releases[id].status == status
+    def _is(self, id: str, *statuses: str) -> bool:
+        return id in self._releases and self._releases[id].status in statuses
 
     def _open(self, release: Release) -> Loaded:
         for loaded, _ in self.loaded:

@@ -15,7 +15,9 @@ from sayagain.rewriting.nlu import Understands
 from sayagain.schema import Habit
 from sayagain.store.database import Database
 from sayagain.store.decisions import Record, add_decisions
+from sayagain.store.erasures import ERASURES, erased_ids
 from sayagain.store.habits import find_habits, habits_version
+from sayagain.store.marks import read_mark
 from sayagain.store.releases import all_releases
 from sayagain.store.rules import blocked_rules
 from sayagain.store.votes import tallies_since
@@ -43,6 +45,8 @@ class LiveState:
         """By chore, while it is failing. They hold no words of users."""
 
         self._judge = Judge(self.database, workspace.settings)
+        self.erased: frozenset[str] = frozenset()
+        self._erasures_version: str | None = None
         self._habits_version: str | None = None
         self._habits: dict[tuple[str, str], tuple[Habit, ...]] = {}
         self._version, self._synced_at = 0, 0.0
@@ -107,8 +111,11 @@ class LiveState:
         records = [self.unrecorded.popleft() for _ in range(len(self.unrecorded))]
         try:
             with self.database.shared() as db:
-                if records:
-                    add_decisions(db, records)
+                if (mark := read_mark(db, ERASURES)) != self._erasures_version:
+                    self.erased, self._erasures_version = erased_ids(db), mark
+                    self._habits.clear()
+                if kept := [record for record in records if record.speaker not in self.erased]:
+                    add_decisions(db, kept)
                 changed, version = tallies_since(db, self._version)
                 self.lineup.follow(all_releases(db), blocked_rules(db))
                 self._habits_version = habits_version(db)

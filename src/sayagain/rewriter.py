@@ -1,6 +1,7 @@
 """Decides on live requests, in process or behind the service."""
 
 import hashlib
+import json
 import logging
 import os
 import time
@@ -19,7 +20,7 @@ from sayagain.guardrail.contest import Contest
 from sayagain.guardrail.thompson import Action
 from sayagain.lineup import Assignment, Loaded
 from sayagain.live import LiveState
-from sayagain.logs.ingest import hashed_id
+from sayagain.logs.privacy import hashed_id, masked, stored_session_id
 from sayagain.rewriting.nlu import connect_nlu
 from sayagain.rewriting.requests import essence
 from sayagain.schema import Alternative, Request
@@ -45,7 +46,7 @@ class Rewriter:
     """
 
     def __init__(self, workspace: str | Path = ".", shadow: bool = False) -> None:
-        opened = Workspace.open(Path(workspace))
+        self.workspace = opened = Workspace.open(Path(workspace))
         self._key, self._zone = opened.key(), ZoneInfo(opened.settings.logs.timezone)
         self._shadowed = Counter[str]()
         self.deadline_seconds = opened.settings.serving.deadline_ms / 1000
@@ -73,7 +74,8 @@ class Rewriter:
 
     def record(self, turns: Iterable[Turn | Mapping[str, Any]]) -> None:
         """Stores all of these finished turns for good, or raises and stores none."""
-        if posted := [self._as_posted(Turn.model_validate(turn)) for turn in turns]:
+        posted = [self._as_posted(Turn.model_validate(turn)) for turn in turns]
+        if posted := [turn for turn in posted if turn.speaker not in self.state.erased]:
             with self.state.database.shared() as db:
                 add_turns(db, posted)
 
@@ -159,15 +161,18 @@ class Rewriter:
 
     def _as_posted(self, turn: Turn) -> Posted:
         user, session = self._hashed(turn.user_id), self._hashed(turn.session_id)
+        fields = masked(turn.model_dump(mode="json", exclude_none=True)) | {"user_id": user}
+        if turn.session_id:
+            fields["session_id"] = stored_session_id(self._key, turn.session_id.strip())
         # Without any of these, nothing tells a second copy from the same words said again.
         name = turn.turn_id or turn.decision_id or turn.timestamp or os.urandom(16)
-        identity = f"{name!s}|{session or user}|{turn.timestamp}|{turn.text}".encode()
+        identity = f"{name!s}|{session or user}|{turn.timestamp}|{fields['text']}".encode()
         return Posted(
             identity=hashlib.sha256(identity).hexdigest()[:32],
             conversation=session or f"user-{user}",
             speaker=user or session or "",
             decision_id=turn.decision_id,
-            record=turn.model_copy(update={"user_id": user}).model_dump_json(exclude_none=True),
+            record=json.dumps(fields),
         )
 
 

@@ -6,18 +6,18 @@ import pandas as pd
 
 from sayagain.attribution.attributor import Attributor
 from sayagain.interpreter.labels import signals_of
+from sayagain.logs.sources import audio_root
 
 WEIGHTS = "weights.json"
 
 
 def with_audio(signals: pd.DataFrame, turns: pd.DataFrame, folder: Path, logs: str) -> pd.DataFrame:
-    """Add what the listener in `folder`, if any, hears. Audio paths are relative to the logs."""
+    """Add what the listener in `folder`, if any, hears."""
     if not (folder / "listener.onnx").exists() or turns.audio.isna().all():
         return signals
     from sayagain.attribution.listener import Listener
 
-    root = Path(logs) if Path(logs).is_dir() else Path(logs).parent
-    return signals.join(Listener(folder).signals(turns, root))
+    return signals.join(Listener(folder).signals(turns, audio_root(logs)))
 
 
 def find_causes(folder: Path, labelled: pd.DataFrame, logs: str) -> pd.DataFrame:

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from typing import Any
 
 from sayagain.errors import UserError
 from sayagain.logs.annotations import read_annotations
@@ -16,7 +17,12 @@ from sayagain.workspace.create import check_folder, prepare_workspace
 
 
 def learn_from(
-    logs: str | None, annotations: Path | None, catalog: Path | None, folder: Path, no_run: bool
+    logs: str | None,
+    annotations: Path | None,
+    catalog: Path | None,
+    reading: dict[str, Any],
+    folder: Path,
+    no_run: bool,
 ) -> None:
     if logs is None:
         existing = Workspace.open(folder)
@@ -29,14 +35,17 @@ def learn_from(
             pass
     check_folder(workspace := Workspace(folder.resolve()), logs, annotations, catalog)
     with locked(workspace.root, wait=False) as lock:
-        workspace = prepare_workspace(folder, logs, annotations, catalog)
-        if no_run:
-            return
-        command = [sys.executable, "-m", "dvc", "--wait-for-lock", "repro"]
-        # DVC holds the lock too, in case it outlives this process.
-        done = subprocess.run(command, cwd=workspace.root, env=own_environment(), pass_fds=[lock])
+        workspace = prepare_workspace(folder, logs, annotations, catalog, reading)
+        if not no_run:
+            run_pipeline(workspace, lock)
+
+
+def run_pipeline(workspace: Workspace, lock: int) -> None:
+    command = [sys.executable, "-m", "dvc", "--wait-for-lock", "repro"]
+    # DVC holds the lock too, in case it outlives this process.
+    done = subprocess.run(command, cwd=workspace.root, env=own_environment(), pass_fds=[lock])
     if done.returncode:
-        raise UserError("the run stopped at the error above. Run the same command to resume.")
+        raise UserError("the run stopped at the error above. Run sayagain learn to resume.")
     print(f"\n{Run.load(workspace).summary(workspace)}")
 
 

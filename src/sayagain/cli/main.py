@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from sayagain.cli import operations
-from sayagain.cli.options import AsJson, Folder
+from sayagain.cli.options import AsJson, Folder, Format, Mappings, reading_options
 from sayagain.errors import exit_on_user_error, require_extra
 
 app = typer.Typer(
@@ -18,6 +18,8 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.add_typer(operations.app)
+
+PIPELINE = ("dvc", "torch", "pytorch_lightning", "great_expectations", "evidently")
 
 Logs = Annotated[
     str, typer.Argument(metavar="LOGS", help="A log file, a folder of them, or a URL.")
@@ -39,42 +41,56 @@ def learn(
     ] = None,
     catalog: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="Real names of things, as CSV or .txt. Remembered."),
+        typer.Option(metavar="FILE", help="Real names of things: a sheet or .txt. Remembered."),
     ] = None,
+    format: Format = None,
+    mappings: Mappings = None,
     workspace: Folder = Path(),
     no_run: Annotated[bool, typer.Option("--no-run", help="Only update the workspace.")] = False,
 ) -> None:
     """Create or update a workspace, and run the pipeline on the logs."""
-    require_extra(
-        "pipeline", "dvc", "torch", "pytorch_lightning", "great_expectations", "evidently"
-    )
+    require_extra("pipeline", *PIPELINE)
     from sayagain.cli.learning import learn_from
 
-    learn_from(logs, annotations, catalog, workspace, no_run)
+    learn_from(logs, annotations, catalog, reading_options(format, mappings), workspace, no_run)
 
 
 @app.command()
-def inspect(logs: Logs, as_json: AsJson = False) -> None:
+def inspect(
+    logs: Logs, format: Format = None, mappings: Mappings = None, as_json: AsJson = False
+) -> None:
     """Count what the logs hold. Needs no workspace."""
     from sayagain.cli.inspection import inspect_logs
 
-    inspect_logs(logs, as_json)
+    inspect_logs(logs, as_json, reading_options(format, mappings))
 
 
 @app.command()
-def label(logs: Logs, out: Out, workspace: Folder = Path()) -> None:
+def label(
+    logs: Logs,
+    out: Out,
+    format: Format = None,
+    mappings: Mappings = None,
+    workspace: Folder = Path(),
+) -> None:
     """Say of each turn whether it failed, and why."""
     from sayagain.cli.replay import label_logs
 
-    label_logs(logs, out, workspace)
+    label_logs(logs, out, workspace, reading_options(format, mappings))
 
 
 @app.command()
-def rewrite(logs: Logs, out: Out, workspace: Folder = Path()) -> None:
+def rewrite(
+    logs: Logs,
+    out: Out,
+    format: Format = None,
+    mappings: Mappings = None,
+    workspace: Folder = Path(),
+) -> None:
     """Replay logs through the newest trained rewriter, released or not."""
     from sayagain.cli.replay import rewrite_logs
 
-    rewrite_logs(logs, out, workspace)
+    rewrite_logs(logs, out, workspace, reading_options(format, mappings))
 
 
 @app.command()
@@ -88,10 +104,41 @@ def serve(
         typer.Option("--shadow", help="Record what the newest release would do; change nothing."),
     ] = False,
 ) -> None:
-    """Serve the live release over HTTP, and learn from the turns that come back."""
+    """Serve rewrites over HTTP, learn from the turns that come back, and show the review pages."""
     from sayagain.serving.launch import serve as run_service
 
     run_service(workspace, host, port, workers, shadow)
+
+
+@app.command()
+def export(
+    out: Annotated[Path, typer.Option(metavar="DIR", help="A new folder.")] = Path("export"),
+    workspace: Folder = Path(),
+) -> None:
+    """Write the live rules as a table, and fixes for Rasa, Lex, Dialogflow and the recogniser."""
+    from sayagain.cli.exporting import export_fixes
+
+    export_fixes(workspace, out)
+
+
+@app.command()
+def forget(
+    users: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="USER...", help="As in the logs; a session's id where it has no user."
+        ),
+    ],
+    anyway: Annotated[
+        bool, typer.Option("--anyway", help="Retrain even if no trace of them is found.")
+    ] = False,
+    workspace: Folder = Path(),
+) -> None:
+    """Erase users, delete every release, and retrain without them."""
+    require_extra("pipeline", *PIPELINE)
+    from sayagain.cli.erasing import forget_users
+
+    forget_users(workspace, users, anyway)
 
 
 @app.command()

@@ -11,7 +11,7 @@ from sayagain.store.alerts import open_alerts
 from sayagain.store.audit import audit_log
 from sayagain.store.database import opened, transaction
 from sayagain.store.decisions import served_rules
-from sayagain.store.releases import all_releases, release_in
+from sayagain.store.releases import ON_ITS_WAY, all_releases, release_in
 from sayagain.store.rules import blocked_rules
 from sayagain.workspace import Workspace
 
@@ -42,7 +42,7 @@ def show_status(folder: Path, as_json: bool) -> None:
 
     print(f"Live: {live.id if live else 'none'}")
     for place, release in enumerate(releases):
-        if place < MAX_SHOWN or release.status not in ("retired", "rolled_back"):
+        if place < MAX_SHOWN or release.status in ("live", *ON_ITS_WAY):
             since = f"{release.changed_at:%Y-%m-%d %H:%M} UTC"
             print(f"  {release.id}  {release.status:<12} since {since}")
     if blocked:
@@ -89,7 +89,9 @@ def roll_back(folder: Path, release: str | None, rule: str | None, undo: bool, r
         print(f"Rule {found} {'may be served again' if undo else 'is blocked in every release'}.")
         return
     withdrawn, live = rollback(workspace, release, reason)
-    done = "Already rolled back:" if withdrawn.status == "rolled_back" else "Rolled back"
+    done = (
+        "Already rolled back:" if withdrawn.status in ("rolled_back", "erased") else "Rolled back"
+    )
     again = "is live again" if withdrawn.status == "live" else "stays live"
     print(
         f"{done} {withdrawn.id}. {f'Release {live.id} {again}' if live else 'No release is live'}."

@@ -4,17 +4,18 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
-import pyarrow as pa
 
 from sayagain.bundle import Bundle, newest_trained
 from sayagain.cli.results import ResultFile
-from sayagain.logs.ingest import ingest
+from sayagain.logs.gathering import ingest_now
 from sayagain.logs.rules import find_rejects, split_rejects, stop_if_too_many_rejects
 from sayagain.logs.tables import Connection, arrow_batches, connect, session_batches
+from sayagain.store.database import opened
+from sayagain.store.rules import blocked_rules
 from sayagain.workspace import Workspace
 
 LABEL_COLUMNS = [
@@ -35,12 +36,12 @@ REWRITE_COLUMNS = {
 }
 
 
-def label_logs(logs: str, out: Path, folder: Path) -> None:
+def label_logs(logs: str, out: Path, folder: Path, reading: dict[str, Any]) -> None:
     from sayagain.attribution.model import find_causes
     from sayagain.interpreter.model import Interpreter
 
     workspace, result = Workspace.open(folder), ResultFile(out, logs, LABEL_COLUMNS)
-    with _replay(logs, workspace) as (bundle, db):
+    with _replay(logs, workspace, reading) as (bundle, db):
         interpreter = Interpreter(bundle.interpreter, workspace.vector_cache)
 
         def label_batch(turns: pd.DataFrame) -> pd.DataFrame:
@@ -51,16 +52,17 @@ def label_logs(logs: str, out: Path, folder: Path) -> None:
         result.write(map(label_batch, session_batches(db, "FROM turns")))
 
 
-def rewrite_logs(logs: str, out: Path, folder: Path) -> None:
+def rewrite_logs(logs: str, out: Path, folder: Path, reading: dict[str, Any]) -> None:
     from sayagain.rewriting.model import RewriteModel
     from sayagain.rewriting.nlu import connect_nlu
     from sayagain.rewriting.personal import habits_of
     from sayagain.rewriting.requests import AS_REQUESTS, to_request
-    from sayagain.store.database import opened
-    from sayagain.store.rules import blocked_rules
 
     workspace, result = Workspace.open(folder), ResultFile(out, logs, list(REWRITE_COLUMNS))
-    with _replay(logs, workspace) as (bundle, db), connect(personal=workspace.personal) as personal:
+    with (
+        _replay(logs, workspace, reading) as (bundle, db),
+        connect(personal=workspace.personal) as personal,
+    ):
         rewriter = RewriteModel.load(bundle.rewriter, connect_nlu(workspace))
         with opened(workspace.database) as database, database.shared() as state:
             rewriter = replace(rewriter, blocked=blocked_rules(state))
@@ -86,23 +88,16 @@ def rewrite_logs(logs: str, out: Path, folder: Path) -> None:
 
 
 @contextmanager
-def _replay(logs: str, workspace: Workspace) -> Iterator[tuple[Bundle, Connection]]:
+def _replay(
+    logs: str, workspace: Workspace, reading: dict[str, Any]
+) -> Iterator[tuple[Bundle, Connection]]:
     bundle, settings = newest_trained(workspace), workspace.settings
     with connect() as db:
-        key, decisions = workspace.key(), partial(_decisions, workspace)
-        intake = ingest(db, logs, key, settings.logs, workspace.sheets, decisions=decisions)
+        intake = ingest_now(db, workspace, logs, **reading)
         find_rejects(db)
         stop_if_too_many_rejects(db, settings.validation.max_bad_share, "Nothing was written.")
         skipped = split_rejects(db)
         yield bundle, db
     print(f"Read {intake.records:,} records, of which {intake.duplicates:,} were duplicates.")
-    for reason, count in skipped.items():
+    for reason, count in (intake.skipped | skipped).items():
         print(f"Skipped {count:,} where {reason}.")
-
-
-def _decisions(workspace: Workspace, ids: list[str]) -> pa.Table:
-    from sayagain.store.database import opened
-    from sayagain.store.decisions import as_table, find_decisions
-
-    with opened(workspace.database) as database, database.shared() as db:
-        return as_table(find_decisions(db, ids))

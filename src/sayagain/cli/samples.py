@@ -2,6 +2,7 @@
 
 import csv
 from pathlib import Path
+from shlex import quote
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,8 @@ from sayagain.logs.spreadsheets import as_text, id_as_text
 from sayagain.logs.tables import Connection, frame, records, value
 from sayagain.monitoring.current import current_traffic, label_sessions
 from sayagain.monitoring.sampling import draw
+from sayagain.store.database import transaction
+from sayagain.store.samples import add_draw
 from sayagain.workspace import Workspace
 
 MAX_CANDIDATES = 100_000
@@ -42,7 +45,7 @@ def draw_sheet(folder: Path, out: Path, size: int, days: int | None, seed: int |
         label_sessions(db, workspace, interpreter, "SELECT session_id FROM candidates")
         found = frame(
             db,
-            f"""SELECT turn_id, defect_probability, {_GROUP} AS "group"
+            f"""SELECT turn_id, defect_probability, {_GROUP} AS "group", coalesce(user_id, session_id) AS speaker
                 FROM candidates JOIN labels USING (turn_id) ORDER BY turn_id""",
         )
         rows, chances = draw(found.defect_probability.to_numpy(), found.group.to_numpy(), size, rng)
@@ -50,15 +53,27 @@ def draw_sheet(folder: Path, out: Path, size: int, days: int | None, seed: int |
         for turn in records(db, _AROUND, ids=list(around)):
             around[turn["turn_id"]].append(turn)
 
+    about = zip(around.items(), found.speaker[rows], (chances * share).tolist(), strict=True)
+    drawn: list[dict[str, Any]] = [
+        {
+            "turn_id": id,
+            "conversation": conversation,
+            "speaker": speaker,
+            "sampling_probability": chance,
+        }
+        for (id, conversation), speaker, chance in about
+    ]
     out.parent.mkdir(parents=True, exist_ok=True)
     # With the byte-order mark, a spreadsheet reads it as UTF-8.
     with out.open("x", encoding="utf-8-sig", newline="") as file:
-        cells = map(_cells, around.values(), chances * share)
+        cells = (_cells(row["conversation"], row["sampling_probability"]) for row in drawn)
         csv.writer(file).writerows([_HEADER.split(), *cells])
-    logs = workspace.locate(workspace.settings.logs.path)
+    with transaction(workspace.database) as state:
+        add_draw(state, drawn)
     print(f"Drew {len(rows):,} of {turns:,} turns into {out}")
     print("Fill in defect from the top, with 1 or 0, and cause and transcript where you can. Then:")
-    print(f"  sayagain learn {logs} --annotations {out} --workspace {workspace.root}")
+    print(f"  sayagain learn --annotations {quote(str(out))} --workspace {quote(str(folder))}")
+    print("Or annotate them on the review pages of sayagain serve.")
 
 
 def _check_path(workspace: Workspace, out: Path) -> None:
@@ -66,10 +81,7 @@ def _check_path(workspace: Workspace, out: Path) -> None:
         raise UserError("--out must end in .csv.")
     if out.exists():
         raise UserError(f"{out} exists, and may hold somebody's work. Choose another --out.")
-    logs = Path(workspace.locate(workspace.settings.logs.path))
-    for taken in (logs, workspace.artifacts, workspace.reports):
-        if out.resolve().is_relative_to(taken.resolve()):
-            raise UserError(f"{out} would lie in {taken}. Choose another --out.")
+    workspace.refuse_as_output(out)
 
 
 def _candidates(db: Connection, size: int, days: int | None, salt: int) -> tuple[int, float]:

@@ -1,6 +1,7 @@
 """The small sample of turns that people have judged."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from sayagain.logs.sheets import column_name, read_sheet
 from sayagain.logs.sources import Source
 from sayagain.logs.spreadsheets import id_from_text
 from sayagain.schema import CAUSES
+from sayagain.text.masking import mask
 
 SCHEMA = pa.schema(
     {
@@ -54,10 +56,14 @@ MATCHED = """
 
 
 def read_annotations(*paths: Path | None) -> pa.Table:
+    return merge_sheets(map(read_sheet_of_annotations, filter(None, paths)))
+
+
+def merge_sheets(sheets: Iterable[list[dict[str, Any]]]) -> pa.Table:
     """One row a turn, from the last sheet that judges it. `defect` is null where none does yet."""
     found: dict[str, dict[str, Any]] = {}
-    for sheet, path in enumerate(filter(None, paths)):
-        for row in _read_one(path):
+    for sheet, rows in enumerate(sheets):
+        for row in rows:
             earlier = found.get(row["turn_id"], {}).get("defect")
             if row["defect"] is not None or earlier is None:
                 overrules = earlier not in (None, row["defect"])
@@ -66,12 +72,12 @@ def read_annotations(*paths: Path | None) -> pa.Table:
     return pa.Table.from_pylist(rows, pa.schema([*SCHEMA, *_ORIGIN]))
 
 
-def _read_one(path: Path) -> list[dict[str, Any]]:
+def read_sheet_of_annotations(path: Path) -> list[dict[str, Any]]:
     source = Source(path, str(path))
     if not path.is_file():
-        raise UserError(f"the annotations {path} do not exist. Name a CSV file.")
-    if source.container not in ("csv", None) or path.suffix.lower().startswith(".xls"):
-        raise UserError(f"{path} is not a CSV or TSV file. Save the annotations as CSV.")
+        raise UserError(f"the annotations {path} do not exist. Name a CSV or .xlsx file.")
+    if source.container not in ("csv", "xlsx", None):
+        raise UserError(f"{path} is not a CSV, TSV or .xlsx file. Save the annotations as CSV.")
 
     found: dict[str, tuple[int, dict[str, Any]]] = {}
     for line, cells in read_sheet(source, "turn_id", SCHEMA.names):
@@ -113,7 +119,7 @@ def _parse(cells: dict[str, str] | None) -> dict[str, Any]:
         "turn_id": id_from_text(cells["turn_id"].strip()),
         "defect": _flag(stated, "defect"),
         "cause": cause,
-        "transcript": cells.get("transcript", "").strip() or None,
+        "transcript": mask(cells.get("transcript", "").strip()) or None,
         "sampling_probability": _probability(stated.get("sampling_probability")),
         "hand_picked": bool(_flag(stated, "hand_picked")),
     }

@@ -1,6 +1,6 @@
 """The optional list of real names: songs, products, places."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import pyarrow as pa
@@ -13,10 +13,14 @@ SCHEMA = pa.schema({"name": pa.string(), "type": pa.string()})
 MAX_NAMES = 1_000_000
 
 
-def read_catalog(path: Path | None) -> pa.Table:
+def read_catalog(path: Path | None, confirmed: Iterable[str] = ()) -> pa.Table:
+    """With the words that were `confirmed` on the review pages."""
+    names = {(word, "") for word in confirmed} | (_read_names(path) if path else set())
+    return pa.Table.from_pylist([{"name": n, "type": kind} for n, kind in sorted(names)], SCHEMA)
+
+
+def _read_names(path: Path) -> set[tuple[str, str]]:
     """A sheet with a `name` column and perhaps a `type`, or a .txt file with a name a line."""
-    if path is None:
-        return SCHEMA.empty_table()
     source = Source(path, str(path))
     if not path.is_file():
         raise UserError(f"the catalog {path} does not exist. Name a CSV, .xlsx or .txt file.")
@@ -25,9 +29,9 @@ def read_catalog(path: Path | None) -> pa.Table:
         names.add((" ".join(name.replace("\0", " ").split()), kind.strip()))
         if len(names) > MAX_NAMES:
             raise UserError(f"{path} has over {MAX_NAMES:,} names. Keep those that users ask for.")
-    if not (rows := [{"name": name, "type": kind} for name, kind in sorted(names) if name]):
+    if not (names := {entry for entry in names if entry[0]}):
         raise UserError(f"the catalog {path} holds no names.")
-    return pa.Table.from_pylist(rows, SCHEMA)
+    return names
 
 
 def _entries(source: Source) -> Iterator[tuple[str, str]]:

@@ -31,11 +31,11 @@ _DROPPED = f"""
                {_SESSION} AS session_id, {_TRACE} AS turn_id
         FROM typed
     ), named AS (
-        FROM stubs WHERE user_id IN (FROM erased) OR session_id IN (FROM erased)
+        FROM stubs WHERE coalesce(user_id, session_id) IN (FROM erased)
     )
     SELECT *, CASE
         WHEN timestamp < $oldest THEN '{EXPIRED}'
-        WHEN user_id IN (FROM erased) OR session_id IN (FROM erased)
+        WHEN coalesce(user_id, session_id) IN (FROM erased)
           OR turn_id IN (SELECT turn_id FROM named)
           OR user_id IS NULL AND session_id IN (SELECT session_id FROM named) THEN '{ERASED}'
         END AS reason

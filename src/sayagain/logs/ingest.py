@@ -14,7 +14,6 @@ from sayagain.logs.fields import INTERRUPTS, PART
 from sayagain.logs.loading import POSTED, Loader
 from sayagain.logs.mapping import check_settings
 from sayagain.logs.platforms.platform import COPY
-from sayagain.logs.privacy import hashed_id as hashed_id
 from sayagain.logs.readers import EMPTY
 from sayagain.logs.served import FindDecisions, join_decisions
 from sayagain.logs.sources import find_sources, no_logs_in, shown
@@ -130,7 +129,7 @@ def ingest(
 ) -> Intake:
     """`posted` are the service's records, whose user ids are hashed already.
 
-    `erased` holds the `hashed_id` of users or sessions. Their records, and those more than
+    `erased` holds the `hashed_id` of users, or of sessions that have none. Their records, and those more than
     `retention_days` older than the newest, are left out of the table and of the `cache` folder.
     """
     check_settings(settings)
@@ -169,10 +168,9 @@ def ingest_posted(
     posted: Iterable[str],
     settings: LogSettings,
     decisions: FindDecisions,
-    key: str = "",
 ) -> None:
-    """With the workspace's key, session ids are hashed as `ingest` hashes them."""
-    Loader(db, key, settings).add_posted(posted)
+    """The service has hashed their ids, so this needs no key."""
+    Loader(db, "", settings).add_posted(posted)
     _arrange(db, settings, decisions)
 
 

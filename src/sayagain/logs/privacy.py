@@ -45,7 +45,7 @@ def protect(db: Connection, key: str, since: int) -> None:
     suspects = db.sql(query, params={"hint": SQL_HINT}).to_arrow_table()
     mask_once = lru_cache(maxsize=500_000)(mask)
     for batch in suspects.to_batches(_BATCH_ROWS):
-        rows = [new for row in batch.to_pylist() if (new := _masked(row, mask_once)) != row]
+        rows = [new for row in batch.to_pylist() if (new := masked(row, mask_once)) != row]
         if rows:
             db.register("masked", pa.Table.from_pylist(rows, batch.schema))
             changes = ", ".join(f"{name} = masked.{name}" for name in _WORDS)
@@ -66,8 +66,9 @@ def _hash_sessions(db: Connection, key: str, since: int) -> None:
         )
 
 
-def _masked(row: dict[str, Any], mask: Callable[[str], str]) -> dict[str, Any]:
-    new = row | {name: mask(row[name]) for name in VERBATIM if row[name]}
+def masked(row: dict[str, Any], mask: Callable[[str], str] = mask) -> dict[str, Any]:
+    """A turn's fields, of which any but `text` may be absent."""
+    new = row | {name: mask(row[name]) for name in VERBATIM if isinstance(row.get(name), str)}
 
     def member(words: str) -> str:
         # An entity may be a piece of a number, or lack the words that gave it away.
@@ -75,9 +76,9 @@ def _masked(row: dict[str, Any], mask: Callable[[str], str]) -> dict[str, Any]:
         return PART if was_cut_out and mask(words) == words else mask(words)
 
     for name, field in _LISTS.items():
-        if row[name]:
+        if row.get(name):
             new[name] = [
-                item | {field: member(item[field])} if item and item[field] else item
+                item | {field: member(item[field])} if item and item.get(field) else item
                 for item in row[name]
             ]
     return new

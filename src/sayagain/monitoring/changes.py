@@ -12,8 +12,8 @@ import numpy as np
 from sayagain.monitoring.history import History, Measure
 from sayagain.settings import MonitoringSettings
 
-# Some thousand comparisons are made in a month, and 1 in 30,000 goes this far by chance.
-STANDARD_ERRORS = 4
+# Some hundred comparisons in a month are close calls, and 1 in 10,000 goes this far by chance.
+STANDARD_ERRORS = 3.7
 WINDOWS = (1, 2, 3, 7)
 REFERENCE_DAYS, NORMAL_AFTER_DAYS = 35, 28
 MIN_SPEAKERS = 25

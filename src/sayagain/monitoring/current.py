@@ -5,16 +5,13 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pandas as pd
-import pyarrow as pa
 
 from sayagain.interpreter.model import Interpreter
-from sayagain.logs.annotations import MATCHED, read_annotations
-from sayagain.logs.ingest import ingest
+from sayagain.logs.annotations import MATCHED
+from sayagain.logs.gathering import gather_annotations, ingest_now
 from sayagain.logs.rules import find_rejects, split_rejects, stop_if_too_many_rejects
 from sayagain.logs.tables import Connection, connect, session_batches, value
 from sayagain.store.database import opened
-from sayagain.store.decisions import as_table, find_decisions
-from sayagain.store.posted import all_records
 from sayagain.workspace import Workspace
 
 _NO_LABELS = """CREATE OR REPLACE TEMP TABLE labels (
@@ -24,20 +21,15 @@ _NO_LABELS = """CREATE OR REPLACE TEMP TABLE labels (
 @contextmanager
 def current_traffic(workspace: Workspace) -> Iterator[Connection]:
     """With `turns` and `annotations`, as `validate` would make them."""
-    settings = workspace.settings
     with connect() as db:
-        with opened(workspace.database) as database, database.shared() as state:
-            posted = (one for table in all_records(state) for one in table["record"].to_pylist())
-
-            def decisions(ids: list[str]) -> pa.Table:
-                return as_table(find_decisions(state, ids))
-
-            logs, key = workspace.locate(settings.logs.path), workspace.key()
-            ingest(db, logs, key, settings.logs, workspace.sheets, posted, decisions)
+        ingest_now(db, workspace)
         find_rejects(db)
-        stop_if_too_many_rejects(db, settings.validation.max_bad_share, "Mend the export.")
+        stop_if_too_many_rejects(
+            db, workspace.settings.validation.max_bad_share, "Mend the export."
+        )
         split_rejects(db)
-        db.register("given_annotations", read_annotations(*workspace.annotation_sheets))
+        with opened(workspace.database) as database, database.shared() as state:
+            db.register("given_annotations", gather_annotations(state, workspace))
         db.execute(f"CREATE TABLE annotations AS {MATCHED}")
         yield db
 

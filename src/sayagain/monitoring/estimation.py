@@ -55,6 +55,7 @@ def estimate_rate(traffic: Traffic, sample: Sample, of_this_log: bool = False) -
     """The rate of traffic like this, with the speakers as independent units.
 
     With `of_this_log` it is the rate of these very turns, which only the sample makes uncertain.
+    Then sessions will do as the speakers, since no sheet is drawn by user.
     """
     if len(sample.weight) < MIN_ANNOTATIONS:
         return interpreter_rate(traffic)

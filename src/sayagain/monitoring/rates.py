@@ -85,6 +85,11 @@ def defect_rates(db: Connection) -> list[dict[str, Any]]:
     return rates
 
 
+def rate_of_the_log(db: Connection) -> dict[str, Any]:
+    estimate = estimate_rate(*group_of(db, "true", unit="session_id"), of_this_log=True)
+    return _figures(estimate, lowest=0)
+
+
 def _slices(db: Connection) -> list[tuple[str, str]]:
     common = "SELECT {0} FROM turns WHERE {0} IS NOT NULL GROUP BY 1 ORDER BY count(*) DESC, 1"
     found = {

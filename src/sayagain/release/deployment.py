@@ -51,6 +51,7 @@ class Deployment:
             "canary": "is the canary",
             "retired": "was released before, and is retired",
             "rolled_back": "was rolled back, and stays so",
+            "erased": "was erased",
         }[self.status]
         live = f"release {self.live} stays live" if self.live else "no release is live"
         return f"candidate {self.candidate} {fate}; {live}"
@@ -71,6 +72,8 @@ def deploy(
         if passed and find_release(db, bundle.id) is None:
             share = settings.canary_share or size_canary(daily_turns)
             add_release(db, bundle.id, size_holdout(daily_turns), share)
+        if passed and (known := find_release(db, bundle.id)) and known.status == "erased":
+            _readmit(db, bundle.id)
         if passed and (release := find_release(db, bundle.id)):
             _admit(db, release, settings.mode)
         release, live = find_release(db, bundle.id), release_in(db, "live")
@@ -98,6 +101,11 @@ def _log_verdict(db: Connection, verdict: Verdict) -> None:
     earlier = [entry.step for entry in audit_log(db, verdict.candidate) if "gate" in entry.step]
     if earlier[-1:] != [step]:
         log_step(db, verdict.candidate, step, reason)
+
+
+def _readmit(db: Connection, id: str) -> None:
+    if "rolled_back" not in (entry.step for entry in audit_log(db, id)):
+        move(db, id, "waiting", "it came out the same without the erased users")
 
 
 def _admit(db: Connection, release: Release, mode: str) -> None:

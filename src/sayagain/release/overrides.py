@@ -18,7 +18,7 @@ def rollback(workspace: Workspace, id: str | None, reason: str) -> tuple[Release
         release = _named(db, id) if id else latest_to_serve(db)
         if release is None:
             raise UserError("no release is serving, so there is nothing to roll back.")
-        if release.status != "rolled_back":
+        if release.status not in ("rolled_back", "erased"):
             withdraw(db, workspace, release, reason)
             start_next_trial(db)
         return release, release_in(db, "live")
@@ -44,12 +44,10 @@ def withdraw(db: Connection, workspace: Workspace, release: Release, reason: str
 def promote(workspace: Workspace, id: str, reason: str) -> bool:
     """Returns whether it was not live already."""
     with transaction(workspace.database) as db:
-        _named(db, id)
-    Bundle.open(workspace.releases / id)
-    with transaction(workspace.database) as db:
         status = _named(db, id).status
-        if status == "rolled_back":
-            raise UserError(f"release {id} was rolled back, and stays so.")
+        if status in ("rolled_back", "erased"):
+            raise UserError(f"release {id} was {status.replace('_', ' ')}, and stays so.")
+        Bundle.open(workspace.releases / id)
         if status != "live":
             make_live(db, id, reason)
             start_next_trial(db)

@@ -11,7 +11,7 @@ import pandas as pd
 
 from sayagain.bundle import Bundle
 from sayagain.rewriting.meanings import Row, errors_saved
-from sayagain.rewriting.model import RewriteModel
+from sayagain.rewriting.model import APPROVED, RewriteModel
 from sayagain.rewriting.nlu import Understands
 from sayagain.rewriting.requests import to_request
 from sayagain.schema import SLICES, Decision
@@ -34,8 +34,11 @@ def run_trials(
     """Nothing behind `decide` may have seen the row."""
     trials = []
     for row in (row for row in rows if row["weight"] > 0 and not row["is_open"]):
-        gain = np.sign(errors_saved(row, decide(row).text))
-        was_right = word_errors(row["text"], row["meant"]) == 0
+        decision, was_right = decide(row), word_errors(row["text"], row["meant"]) == 0
+        gain = np.sign(errors_saved(row, decision.text))
+        # A transcript cannot fault the words that a person chose for a request that failed.
+        if decision.provider == APPROVED and row["defect"] and was_right:
+            gain = max(gain, 0)
         slices = (row[name] for name in SLICES)
         trials.append((_case(row), row["weight"], was_right, gain, is_later, *slices))
     return pd.DataFrame(trials, columns=list(COLUMNS)).astype(COLUMNS)

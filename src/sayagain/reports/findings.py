@@ -55,11 +55,11 @@ class Run:
             yield "These logs are simulated, and so is every figure below."
         yield (
             f"Read {ingest['records']:,} records: {validate['turns']:,} turns kept, "
-            f"{ingest['duplicates']:,} duplicates, {sum(validate['quarantined'].values()):,} "
-            "quarantined."
+            f"{ingest['duplicates']:,} duplicates, {sum(ingest['skipped'].values()):,} skipped, "
+            f"{sum(validate['quarantined'].values()):,} quarantined."
         )
         if others := ingest["other_files"]:
-            yield f"Files passed over, by their name's ending: {others:,}."
+            yield f"Files passed over, as they hold no logs: {others:,}."
         if unmatched := validate["annotations"]["unmatched"]:
             yield f"Annotations that match no turn, and were not used: {unmatched:,}."
         if overruled := validate["annotations"]["overruled"]:

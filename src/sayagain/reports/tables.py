@@ -100,4 +100,4 @@ def proposed_rewrites(db: Connection) -> Rows:
 
 
 def awaiting_review(db: Connection) -> Rows:
-    return records(db, f"FROM review LIMIT {MAX_REWRITES}")
+    return records(db, f"FROM review WHERE changes IS NOT NULL LIMIT {MAX_REWRITES}")

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -24,7 +24,9 @@ TABLES = (
     "ngrams",
     "frames",
     "withdrawn",
+    "reviews",
 )
+_APPROVED = "SELECT text, value FROM reviews WHERE kind = 'rewrite' AND decision = 'accept'"
 
 
 class History(NamedTuple):
@@ -53,6 +55,8 @@ class Knowledge:
     """N-grams in which each name stands as its type."""
     withdrawn: dict[str, list[str]]
     """The keys of rewrites that failed when they were served."""
+    approved: dict[str, str] = field(default_factory=dict)
+    """The rewrites that a person has accepted."""
 
     @classmethod
     def gather(cls, db: Connection, view: int, min_users: int) -> Self:
@@ -83,15 +87,16 @@ class Knowledge:
             counts("ngrams"),
             counts("frames"),
             grouped(str, "SELECT source_key, target_key FROM withdrawn WHERE is_current"),
+            {request_key(text): rewrite for text, rewrite in db.sql(_APPROVED).fetchall()},
         )
 
     @classmethod
     def load(cls, path: Path) -> Self:
         stored = json.loads(path.read_text())
-        for field, kind in (("history", History), ("names", Name)):
-            stored[field] = {key: kind(*row) for key, row in stored[field].items()}
-        for field, each in (("graph", Rule), ("generated", Rule), ("phrases", Phrase)):
-            stored[field] = {k: [each(*row) for row in rows] for k, rows in stored[field].items()}
+        for name, kind in (("history", History), ("names", Name)):
+            stored[name] = {key: kind(*row) for key, row in stored[name].items()}
+        for name, each in (("graph", Rule), ("generated", Rule), ("phrases", Phrase)):
+            stored[name] = {k: [each(*row) for row in rows] for k, rows in stored[name].items()}
         return cls(**stored)
 
     def save(self, path: Path) -> None:

@@ -32,6 +32,7 @@ _KNOWN = f"""
     WITH habit AS (SELECT 2 * count(transcript) > count(*) FROM annotations WHERE defect),
     customary AS ({_CUSTOMARY})
     SELECT requests.*, fold, family_view, weight, false AS is_guess, is_later, domain, device,
+           defect,
            coalesce((defect OR served IS NOT NULL) AND was_heard, false)
                AND source_key IS NOT NULL AS needs_words,
            needs_words AND target IS NULL AS is_open,

@@ -9,6 +9,7 @@ from sayagain.rewriting.families import find_families
 from sayagain.rewriting.follow_ups import find_follow_ups
 from sayagain.rewriting.views import PAST, VIEW_TABLE, bit, family_view, text_view
 from sayagain.settings import MiningSettings
+from sayagain.text.masking import is_masked
 from sayagain.text.normalise import request_key
 
 TABLES = ("attempts", "transcripts", "follow_ups", "pairs", "requests", "withdrawn", "sessions")
@@ -117,7 +118,7 @@ REQUESTS = f"""
 def mine_tables(db: Connection, settings: MiningSettings) -> None:
     """Create TABLES from `turns`, `labels` and `annotations`."""
     texts = frame(db, _TEXTS).text
-    keys = pd.DataFrame({"text": texts, "key": texts.map(request_key)}, dtype="string")
+    keys = pd.DataFrame({"text": texts, "key": texts.map(_key_to_learn)}, dtype="string")
     db.register("keys", keys)
     several = {"min_users": settings.min_users}
     db.execute(f"CREATE TABLE outcomes AS {OUTCOMES}")
@@ -134,6 +135,11 @@ def mine_tables(db: Connection, settings: MiningSettings) -> None:
             CREATE TABLE pairs AS FROM follow_ups WHERE {_IS_PAIR}"""
     )
     db.execute(f"CREATE TABLE requests AS {REQUESTS}", several)
+
+
+def _key_to_learn(text: str) -> str:
+    """Nothing is learned from an empty key, and so nothing from a text that was masked."""
+    return "" if is_masked(text) else request_key(text)
 
 
 def _hiding(keys: pd.Series, families: dict[str, str]) -> pd.DataFrame:

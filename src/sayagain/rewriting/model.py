@@ -9,6 +9,7 @@ from typing import Self
 
 from sayagain.rewriting.arbiter import Arbiter, Option
 from sayagain.rewriting.equipment import Equipment
+from sayagain.rewriting.features import Proposal
 from sayagain.rewriting.knowledge import Knowledge
 from sayagain.rewriting.nlu import Understands
 from sayagain.rewriting.rules import rule_of
@@ -22,6 +23,9 @@ logger = logging.getLogger(__name__)
 
 KNOWLEDGE, ARBITER = "knowledge.json", "arbiter.json"
 MAX_QUESTIONS_TO_THE_NLU = 3
+APPROVED = "review"
+# Of a win and of a loss. The guardrail starts from these, and users can overrule them.
+APPROVED_CHANCES = 0.85, 0.05
 
 
 @dataclass(frozen=True)
@@ -58,7 +62,10 @@ class RewriteModel:
         return Decision("original", request.text)
 
     def options(self, request: Request) -> list[Option]:
-        """Every safe rewrite, best first."""
+        """Every safe rewrite, best first. One that a person has accepted has no rivals."""
+        text = self.shortlister.approved_for(request)
+        if text and not self._is_blocked(request.text, text):
+            return [Option(Proposal(text, APPROVED), *APPROVED_CHANCES, passes=True, matters=True)]
         ranked = self.arbiter.rank(self.shortlister.shortlist(request))
         options = [one for one in ranked if not self._is_blocked(request.text, one.proposal.text)]
         passing = [option for option in options if option.passes]

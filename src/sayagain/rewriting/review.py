@@ -1,28 +1,79 @@
-"""Rewrites that users' rephrases call for, but that only a person may approve."""
+"""Requests that keep failing, each with the best rewrite on offer, for a person to decide."""
 
-import pandas as pd
+from typing import Any
 
-from sayagain.rewriting.knowledge import Knowledge
-from sayagain.rewriting.safety import objection
+import pyarrow as pa
 
-# Below this chance of success, the rephrases go too many ways to be worth a person's time.
+from sayagain.logs.tables import Connection, records
+from sayagain.rewriting.knowledge import History
+from sayagain.rewriting.model import RewriteModel
+from sayagain.rewriting.rules import rule_of
+from sayagain.rewriting.safety import is_plain, objection
+from sayagain.schema import Request
+
+# Below this chance of success, the rephrases go too many ways to suggest one.
 MIN_SUCCESS = 0.25
-COLUMNS = {
-    "text": "string",
-    "rewrite": "string",
-    "changes": "string",
-    "success": float,
-    "users": int,
-}
+MIN_FAILURE_RATE = 0.5
+MAX_REQUESTS = 500
+SCHEMA = pa.schema(
+    dict.fromkeys(("item", "text", "rewrite", "changes", "domain", "reason"), pa.string())
+    | {"success": pa.float64(), "users": pa.int64(), "examples": pa.list_(pa.string())}
+)
+
+# A request that nobody understood has no domain, but what users said next may have one.
+_EVIDENCE = """
+    WITH wanted AS (SELECT unnest($keys::TEXT[]) AS key),
+    said_next AS (
+        SELECT source_key AS key, target_key, min(target) AS target, count(DISTINCT speaker) AS users
+        FROM pairs WHERE worked AND source_key IN (FROM wanted) GROUP BY ALL
+    ), domains AS (
+        SELECT key, mode(domain ORDER BY domain) AS domain
+        FROM attempts JOIN (SELECT turn_id, domain FROM turns) USING (turn_id) GROUP BY key
+    ), examples AS (
+        SELECT key, first(target_key ORDER BY users DESC, target) AS likeliest,
+               list(format('{} went on to: {}', users, target) ORDER BY users DESC, target)[:3] AS examples
+        FROM said_next GROUP BY key)
+    SELECT wanted.key, coalesce(own.domain, next.domain) AS domain, coalesce(examples, []) AS examples
+    FROM wanted LEFT JOIN examples USING (key) LEFT JOIN domains own USING (key)
+    LEFT JOIN domains next ON next.key = likeliest"""
 
 
-def awaiting_review(knowledge: Knowledge, protected: frozenset[str]) -> pd.DataFrame:
-    rows = [
-        (heard, rule.text, reason, rule.score, rule.users)
-        for key, rules in knowledge.graph.items()
-        for rule in rules
-        if rule.score >= MIN_SUCCESS
-        and (reason := objection(heard := knowledge.history[key].text, rule.text, protected))
+def awaiting_review(db: Connection, model: RewriteModel) -> pa.Table:
+    """From `pairs`, `attempts` and `turns`. Those that nothing fixes yet come first."""
+    known = model.shortlister.knowledge
+    failing = [
+        key
+        for key, past in known.history.items()
+        if (past.failure_rate or 0) >= MIN_FAILURE_RATE or key in known.graph
+        if key not in known.approved and is_plain(past.text)
     ]
-    table = pd.DataFrame(rows, columns=list(COLUMNS)).astype(COLUMNS)
-    return table.sort_values(["users", "text"], ascending=[False, True], ignore_index=True)
+    keys = sorted(failing, key=lambda key: (-known.history[key].users, key))[:MAX_REQUESTS]
+    evidence = {row.pop("key"): row for row in records(db, _EVIDENCE, keys=keys)}
+    rows = [evidence[key] | _suggest(model, key, known.history[key]) for key in keys]
+    return pa.Table.from_pylist(sorted(rows, key=lambda row: row["is_served"]), SCHEMA)
+
+
+def _suggest(model: RewriteModel, key: str, past: History) -> dict[str, Any]:
+    rules = model.shortlister.knowledge.graph.get(key, ())
+    best = max(
+        (rule for rule in rules if rule.score >= MIN_SUCCESS), key=lambda r: r.score, default=None
+    )
+    decision = model.decide(Request(past.text))
+    rewrite = best.text if best else ""
+    changes = objection(past.text, rewrite, model.shortlister.protected) if best else None
+    if is_served := decision.action == "rewrite" and not changes:
+        rewrite, standing = decision.text, "The candidate rewrites it so already."
+    elif changes:
+        standing = f"The rewrite changes {changes}, so it needs a person's approval."
+    else:
+        standing = "The evidence is too thin to serve this." if best else "No rewrite stands out."
+    return {
+        "item": rule_of(past.text, rewrite),
+        "text": past.text,
+        "rewrite": rewrite,
+        "changes": changes,
+        "reason": f"It fails {past.failure_rate or 0:.0%} of the time. {standing}",
+        "success": best and best.score,
+        "users": past.users,
+        "is_served": is_served,
+    }

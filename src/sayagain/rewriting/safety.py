@@ -12,6 +12,7 @@ from sayagain.schema import LANGUAGE_KINDS, Request
 from sayagain.settings import SafetySettings
 from sayagain.text import english
 from sayagain.text.distance import likeness
+from sayagain.text.masking import is_masked, mask
 from sayagain.text.normalise import words
 
 # Longer than this, a text is dictation or a document, not a request.
@@ -45,7 +46,8 @@ def may_rewrite(request: Request, protected: frozenset[str]) -> bool:
 
 
 def is_plain(text: str) -> bool:
-    return len(text) <= MAX_REQUEST_LENGTH and "\0" not in text
+    """A request that holds an address or a personal number reaches the assistant untouched."""
+    return len(text) <= MAX_REQUEST_LENGTH and "\0" not in text and not is_masked(mask(text))
 
 
 def looks_english(texts: Collection[str], among: int) -> bool:

@@ -9,7 +9,7 @@ from sayagain.rewriting.equipment import Equipment
 from sayagain.rewriting.features import FEATURES, Describer, Proposal
 from sayagain.rewriting.knowledge import Knowledge
 from sayagain.rewriting.safety import is_plain, may_rewrite, objection
-from sayagain.schema import Request
+from sayagain.schema import LANGUAGE_KINDS, Request
 from sayagain.text.edits import apply_edits, edits_between
 from sayagain.text.normalise import request_key
 
@@ -35,6 +35,9 @@ class Shortlister:
         self._describer = Describer(knowledge, equipment.understudy)
 
     def considers(self, request: Request) -> bool:
+        return bool(self.approved_for(request)) or self._is_in_doubt(request)
+
+    def _is_in_doubt(self, request: Request) -> bool:
         """Not a request that nearly always works, unless the recogniser or this user doubts it."""
         if not is_plain(request.text):
             return False
@@ -48,9 +51,20 @@ class Shortlister:
         )
         return not is_settled and may_rewrite(request, self.protected)
 
+    def approved_for(self, request: Request) -> str | None:
+        """What a person has accepted needs no safety rule's leave, but it must keep working."""
+        approved = self.knowledge.approved
+        text = (
+            approved.get(request_key(request.text)) if approved and is_plain(request.text) else None
+        )
+        is_usable = (
+            text and request.kind in LANGUAGE_KINDS and not self.has_failed(request.text, text)
+        )
+        return text if is_usable else None
+
     def shortlist(self, request: Request) -> Shortlist:
         """Unsafe proposals are not listed, but count among the things that may have been said."""
-        proposals = self._pool(request) if self.considers(request) else []
+        proposals = self._pool(request) if self._is_in_doubt(request) else []
         safe = [
             row for row in range(1, len(proposals)) if self._passes(request.text, proposals[row])
         ]
@@ -73,6 +87,8 @@ class Shortlister:
 
     def _passes(self, heard: str, proposal: Proposal) -> bool:
         """Numbers must stay as they were written, so "7" for "seven" is put back first."""
+        if not is_plain(proposal.text):
+            return False
         reason = objection(heard, proposal.text, self.protected)
         if reason == "a number":
             respelled = apply_edits(heard, edits_between(heard, proposal.text))

@@ -17,6 +17,8 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from sayagain.calls import MAX_TURNS, Call, Reply, Turn
 from sayagain.errors import UserError
+from sayagain.review.desk import Desk
+from sayagain.review.pages import create_pages
 from sayagain.rewriter import Rewriter, pass_through
 from sayagain.serving import metrics
 from sayagain.serving.guards import TOKEN_VARIABLE, admit, read_body
@@ -89,6 +91,7 @@ def create_app(rewriter: Rewriter) -> FastAPI:
         admit(request, token)
         return Response(metrics.render(state), media_type=CONTENT_TYPE_LATEST)
 
+    app.mount("/review", create_pages(Desk(rewriter.workspace, state.database), token))
     return app
 
 

@@ -42,6 +42,10 @@ def serve(folder: Path, host: str, port: int, workers: int, shadow: bool) -> Non
     connect_nlu(workspace, must_answer=False)
     Database(workspace.database).close()
 
+    print(
+        f"The review pages are at http://{f'[{host}]' if ':' in host else host}:{port}/review/",
+        flush=True,
+    )
     with tempfile.TemporaryDirectory() as metrics, suppress(KeyboardInterrupt):
         os.environ |= {_FOLDER: str(workspace.root), _SHADOW: "1" * shadow}
         os.environ["PROMETHEUS_MULTIPROC_DIR"] = metrics

@@ -60,6 +60,10 @@ class Database:
             yield db
         self._is_migrated = True
 
+    def autocommitting(self) -> Connection:
+        """For the statements that no transaction may hold."""
+        return self._engine.connect().execution_options(isolation_level="AUTOCOMMIT")
+
     def close(self) -> None:
         self._engine.dispose()
 

@@ -9,6 +9,7 @@ from sqlalchemy import Connection, Row, func, select, text
 
 from sayagain.store.database import in_utc, upsert
 from sayagain.store.tables import decisions
+from sayagain.text.masking import mask
 
 BATCH = 10_000
 
@@ -59,7 +60,7 @@ def _as_row(record: Record) -> dict[str, Any]:
     row = record._asdict()
     for name in ("original", "served", "proposed"):
         # PostgreSQL cannot store this character.
-        row[name] = row[name] and row[name].replace("\0", "\ufffd")
+        row[name] = row[name] and mask(row[name]).replace("\0", "\ufffd")
     return row
 
 

@@ -10,7 +10,7 @@ from sayagain.store.audit import log_step
 from sayagain.store.database import in_utc
 from sayagain.store.tables import releases
 
-Status = Literal["waiting", "shadow", "canary", "live", "retired", "rolled_back"]
+Status = Literal["waiting", "shadow", "canary", "live", "retired", "rolled_back", "erased"]
 ON_ITS_WAY = ("waiting", "shadow", "canary")
 
 

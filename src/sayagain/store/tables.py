@@ -144,6 +144,38 @@ personal_indexes = Table(
     Column("habits", Text, nullable=False),
 )
 
+erasures = Table(
+    "erasures",
+    metadata,
+    Column("id", String(32), primary_key=True),
+    Column("is_turn", Boolean, primary_key=True),
+)
+
+samples = Table(
+    "samples",
+    metadata,
+    Column("number", Integer, primary_key=True),
+    Column("drawn_at", _MOMENT, nullable=False),
+    Column("turn_id", Text, nullable=False),
+    Column("speaker", Text, nullable=False),
+    Column("sampling_probability", Float, nullable=False),
+    Column("conversation", JSON, nullable=False),
+    Column("defect", Boolean),
+    Column("cause", String(16)),
+    Column("transcript", Text),
+)
+
+reviews = Table(
+    "reviews",
+    metadata,
+    Column("kind", String(16), primary_key=True),
+    Column("item", String(64), primary_key=True),
+    Column("decision", String(16), nullable=False),
+    Column("text", Text, nullable=False),
+    Column("value", Text, nullable=False),
+    Column("at", _MOMENT, nullable=False),
+)
+
 marks = Table(
     "marks",
     metadata,

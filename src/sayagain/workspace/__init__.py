@@ -44,6 +44,7 @@ class Workspace:
     catalog = _At("artifacts/snapshot/catalog.parquet")
     posted = _At("artifacts/snapshot/posted.parquet")
     decisions = _At("artifacts/snapshot/decisions.parquet")
+    erased = _At("artifacts/snapshot/erased")
     reviews = _At("artifacts/snapshot/reviews.parquet")
     intent_examples = _At("artifacts/snapshot/intents")
     ingested = _At("artifacts/ingested")
@@ -78,6 +79,8 @@ class Workspace:
     review = _At("artifacts/arbiter/review.parquet")
     intents = _At("artifacts/intents")
     lexicon = _At("artifacts/lexicon")
+    intent_suggestions = _At("artifacts/intents/suggestions.parquet")
+    word_questions = _At("artifacts/lexicon/questions.parquet")
     candidate = _At("artifacts/candidate")
     alerts = _At("artifacts/alerts.json")
     verdict = _At("reports/verdict.json")
@@ -101,7 +104,7 @@ class Workspace:
 
     # Deleting these costs only time.
     ingest_cache = _At(".cache/ingest")
-    vector_cache = _At(".cache/vectors.db")
+    vector_cache = _At(".cache/vectors/vectors.db")
 
     @classmethod
     def open(cls, folder: Path) -> Self:
@@ -134,6 +137,11 @@ class Workspace:
         return self.root / path if path else None
 
     @property
+    def training_data(self) -> Path | None:
+        path = self.settings.intents.training_data
+        return self.root / path if path else None
+
+    @property
     def must_keep(self) -> Path | None:
         path = self.settings.gate.must_keep
         return self.root / path if path else None
@@ -141,7 +149,21 @@ class Workspace:
     @property
     def sheets(self) -> list[Path]:
         """They may lie among the logs."""
-        return [*self.annotation_sheets, *filter(None, (self.catalog_sheet, self.must_keep))]
+        return [
+            *self.annotation_sheets,
+            *filter(None, (self.catalog_sheet, self.must_keep, self.training_data)),
+        ]
+
+    @property
+    def derived(self) -> list[Path]:
+        """The folders that hold what was made from the logs, beside DVC's cache."""
+        caches = self.vector_cache.parent, self.ingest_cache
+        return [self.releases, self.current_interpreter, self.artifacts, self.reports, *caches]
+
+    def refuse_as_output(self, path: Path) -> None:
+        for taken in (Path(self.locate(self.settings.logs.path)), *self.derived):
+            if path.resolve().is_relative_to(taken.resolve()):
+                raise UserError(f"{path} would lie in {taken}. Choose another --out.")
 
     def tables(self, *names: str) -> dict[str, Path]:
         return {name: getattr(self, name) for name in names}

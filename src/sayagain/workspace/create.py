@@ -3,6 +3,7 @@
 import shutil
 import sys
 from pathlib import Path
+from typing import Any
 
 from ruamel.yaml import YAML
 
@@ -27,9 +28,16 @@ IGNORED = {
 
 
 def prepare_workspace(
-    folder: Path, logs: str, annotations: Path | None, catalog: Path | None = None
+    folder: Path,
+    logs: str,
+    annotations: Path | None,
+    catalog: Path | None = None,
+    reading: dict[str, Any] | None = None,
 ) -> Workspace:
-    """An existing workspace keeps its catalog, and adds to its annotations for these logs."""
+    """An existing workspace keeps its catalog, and adds to its annotations for these logs.
+
+    `reading` holds changes to the settings under `logs`.
+    """
     workspace = Workspace(folder.resolve())
     check_folder(workspace, logs, annotations, catalog)
     is_new = not workspace.exists()
@@ -41,7 +49,7 @@ def prepare_workspace(
     for name, patterns in IGNORED.items():
         _ignore(workspace.root / name, patterns)
     _link_environment(workspace)
-    _write_params(workspace, logs, annotations, catalog, is_new)
+    _write_params(workspace, logs, annotations, catalog, reading or {}, is_new)
     for shipped in [*TEMPLATE.glob("dags/*.py"), TEMPLATE / "dvc.yaml"]:
         _install(shipped, workspace.root / shipped.relative_to(TEMPLATE))
     return workspace
@@ -96,7 +104,12 @@ def _link_environment(workspace: Workspace) -> None:
 
 
 def _write_params(
-    workspace: Workspace, logs: str, annotations: Path | None, catalog: Path | None, is_new: bool
+    workspace: Workspace,
+    logs: str,
+    annotations: Path | None,
+    catalog: Path | None,
+    reading: dict[str, Any],
+    is_new: bool,
 ) -> None:
     yaml = YAML()
     yaml.width = 4096
@@ -120,7 +133,7 @@ def _write_params(
     remembered = AnnotationSettings(**params["annotations"]).paths
     sheets = _sheets(workspace, remembered, annotations, are_other_logs=location != before)
     params["annotations"]["path"] = sheets if len(sheets) > 1 else next(iter(sheets), None)
-    params["logs"]["path"] = location
+    params["logs"].update(reading, path=location)
     if catalog:
         params["catalog"]["path"] = _as_setting(workspace, str(catalog))
     draft = workspace.params.with_suffix(".draft")

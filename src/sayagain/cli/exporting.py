@@ -1,0 +1,64 @@
+"""sayagain export."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import pyarrow.parquet as pq
+
+from sayagain.bundle import Bundle, newest_trained
+from sayagain.errors import UserError
+from sayagain.export import formats
+from sayagain.export.fixes import Fix, Part, find_fixes
+from sayagain.logs.tables import connect
+from sayagain.rewriting.model import RewriteModel
+from sayagain.store.database import transaction
+from sayagain.store.releases import ON_ITS_WAY, release_in
+from sayagain.store.reviews import accepted, all_reviews
+from sayagain.store.rules import blocked_rules
+from sayagain.workspace import Workspace
+
+WRITERS = {
+    "rasa.yml": formats.rasa,
+    "lex.json": formats.lex,
+    "dialogflow-es.json": formats.dialogflow_es,
+    "dialogflow-cx.json": formats.dialogflow_cx,
+}
+
+
+def export_fixes(folder: Path, out: Path) -> None:
+    workspace = Workspace.open(folder)
+    newest_trained(workspace)
+    workspace.refuse_as_output(out)
+    if out.exists() and any(out.iterdir()):
+        raise UserError(f"{out} is not empty. Name a new folder with --out.")
+    with transaction(workspace.database) as db:
+        # Without a service, no release gets past shadow.
+        release, blocked = release_in(db, "live") or release_in(db, *ON_ITS_WAY), blocked_rules(db)
+        words = accepted(all_reviews(db), "word")
+    fixes: list[Fix] = []
+    if release:
+        model = RewriteModel.load(Bundle.open(workspace.releases / release.id).rewriter)
+        with connect(**workspace.tables("turns", "attempts")) as tables:
+            fixes = find_fixes(tables, replace(model, blocked=blocked))
+
+    applied = pq.read_table(workspace.intent_suggestions, filters=[("status", "=", "applied")])
+    phrases = formats.group_phrases(
+        [(fix.intent, fix.parts()) for fix in fixes]
+        + [(row["intent"], [Part(row["text"])]) for row in applied.to_pylist()]
+    )
+    names = [part.value for fix in fixes for part in fix.parts() or () if part.value]
+    files = {name: write(phrases) for name, write in WRITERS.items()} | {
+        "rules.csv": formats.rules_table(fixes),
+        "vocabulary.txt": formats.vocabulary(
+            [*words, *(s for f in fixes for s in f.spans()), *names]
+        ),
+    }
+    out.mkdir(parents=True, exist_ok=True)
+    for name, content in files.items():
+        (out / name).write_text(content, encoding="utf-8")
+    if release:
+        print(f"Release {release.id} ({release.status}) gives {len(fixes):,} fixed rules.")
+    else:
+        print("No release has passed the gate, so there are no rules. See sayagain status.")
+    count = sum(map(len, phrases.values()))
+    print(f"Wrote them, {count:,} training phrases and the vocabulary to {out}")

@@ -1,0 +1,1 @@
+"""Fixes in the terms of platforms that leave no place to rewrite."""

@@ -1,0 +1,1 @@
+"""Erases a user, and whatever is past the retention period."""

@@ -1,0 +1,99 @@
+"""Erases users from a workspace. It can be killed at any point, and run again."""
+
+import shutil
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from sayagain.errors import UserError
+from sayagain.logs.gathering import ingest_now
+from sayagain.logs.privacy import hashed_id, hashed_in_sql
+from sayagain.logs.tables import Connection, connect, records
+from sayagain.privacy.versions import drop_versions
+from sayagain.store.audit import log_step
+from sayagain.store.database import opened, transaction
+from sayagain.store.erasures import add_erasures, delete_speakers, overwrite_deleted
+from sayagain.store.marks import clear_mark, read_mark, set_mark
+from sayagain.store.releases import all_releases, move
+from sayagain.workspace import Workspace
+
+_UNFINISHED = "erasure", "unfinished"
+# A turn that names no user belongs to its session, and to whoever else spoke in that.
+_THEIRS = f"""
+    WITH named AS (
+        FROM ingested WHERE list_contains($ids, user_id) OR user_id IS NULL
+            AND (list_contains($ids, session_id) OR list_contains($ids, {hashed_in_sql("session_id")}))
+    ), theirs AS (
+        FROM named UNION FROM ingested
+        WHERE user_id IS NULL AND session_id IN (SELECT session_id FROM named))
+    SELECT turn_id, decision_id, if(user_id IS NULL, session_id, NULL) AS session_id,
+           if(text IN (SELECT text FROM ingested ANTI JOIN theirs USING (turn_id)), NULL, text) AS text
+    FROM theirs"""
+
+
+@dataclass
+class Traces:
+    turn_id: set[str] = field(default_factory=set)
+    decision_id: set[str] = field(default_factory=set)
+    session_id: set[str] = field(default_factory=set)
+    text: set[str] = field(default_factory=set)
+    """What nobody else has said."""
+
+    def add_from(self, db: Connection, ids: list[str], key: str) -> None:
+        for row in records(db, _THEIRS, ids=ids, key=key):
+            for name, value in row.items():
+                getattr(self, name).update([value] * bool(value))
+
+
+@dataclass(frozen=True)
+class Erasure:
+    turns: int
+    rows: int
+    releases: list[str] | None
+    """None where no trace was found, and so nothing was deleted."""
+    is_overwritten: bool = True
+
+
+def forget(workspace: Workspace, users: Collection[str], anyway: bool) -> Erasure:
+    """Leaves the workspace to be trained again. `anyway`: even if no trace of them is found."""
+    key = workspace.key()
+    ids = [hashed_id(key, user.strip()) for user in users]
+    traces = _find_traces(workspace, ids)
+    speakers = {*ids, *traces.session_id, *(hashed_id(key, id) for id in traces.session_id)}
+    with transaction(workspace.database) as db:
+        add_erasures(db, ids)
+        add_erasures(db, [hashed_id(key, id) for id in traces.turn_id], of_turns=True)
+        rows = delete_speakers(db, speakers, traces.decision_id, traces.text)
+        if not (traces.turn_id or rows or anyway or read_mark(db, _UNFINISHED[0])):
+            return Erasure(0, 0, None)
+        set_mark(db, *_UNFINISHED)
+        log_step(db, "users", "erased", f"{len(ids):,} users, with {len(traces.turn_id):,} turns")
+        # Nothing says which of them has learned nothing from these users.
+        releases = [release.id for release in all_releases(db) if release.status != "erased"]
+        for id in releases:
+            move(db, id, "erased", "it may have learned from an erased user")
+
+    drop_versions(workspace, keep_current=False)
+    for folder in workspace.derived:
+        if folder.exists():
+            shutil.rmtree(folder)
+    with opened(workspace.database) as database:
+        with database.exclusive() as db:
+            # A service may have written a little more before it learned of the erasure.
+            rows += delete_speakers(db, speakers, traces.decision_id, ())
+        is_overwritten = overwrite_deleted(database)
+        with database.exclusive() as db:
+            clear_mark(db, *_UNFINISHED)
+    return Erasure(len(traces.turn_id), rows, releases, is_overwritten)
+
+
+def _find_traces(workspace: Workspace, ids: list[str]) -> Traces:
+    """In the last run's tables, and in the logs, from which they may have been removed already."""
+    traces, key = Traces(), workspace.key()
+    if any(workspace.ingested.glob("*/*.parquet")):
+        with connect(ingested=workspace.ingested) as db:
+            traces.add_from(db, ids, key)
+    with connect() as db, suppress(UserError):
+        ingest_now(db, workspace)
+        traces.add_from(db, ids, key)
+    return traces

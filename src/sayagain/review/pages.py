@@ -1,0 +1,66 @@
+"""The review pages, as an app of their own below /review."""
+
+from importlib.resources import files
+
+from fastapi import Depends, FastAPI, Request, Response
+from sqlalchemy.exc import SQLAlchemyError
+from starlette.exceptions import HTTPException
+
+from sayagain.errors import UserError
+from sayagain.review import annotating, operating, suggestions
+from sayagain.review.access import COOKIE, SESSION_SECONDS, Doorman
+from sayagain.review.desk import Desk, Form, go_to, page
+
+_KEYS = files("sayagain.review").joinpath("templates/keys.js").read_text()
+
+
+def create_pages(desk: Desk, token: str | None) -> FastAPI:
+    app, doorman = FastAPI(openapi_url=None), Doorman(token)
+    app.state.desk = desk
+
+    @app.get("/")
+    def start() -> Response:
+        return go_to("annotate")
+
+    @app.get("/keys.js")
+    def keys() -> Response:
+        return Response(_KEYS, media_type="text/javascript")
+
+    @app.get("/login")
+    def login() -> Response:
+        return page("login", is_refused=False) if token else go_to("annotate")
+
+    @app.post("/login", dependencies=[Depends(doorman.check_origin)])
+    def log_in(request: Request, form: Form) -> Response:
+        if not (admitted := doorman.pass_for(form.get("token", ""))):
+            return page("login", 401, is_refused=True)
+        response, is_secure = (
+            go_to("annotate"),
+            request.headers.get("origin", "").startswith("https"),
+        )
+        response.set_cookie(
+            COOKIE,
+            admitted,
+            SESSION_SECONDS,
+            path="/review",
+            secure=is_secure,
+            httponly=True,
+            samesite="strict",
+        )
+        return response
+
+    @app.exception_handler(UserError)
+    @app.exception_handler(SQLAlchemyError)
+    @app.exception_handler(HTTPException)
+    def explain(request: Request, error: Exception) -> Response:
+        if isinstance(error, SQLAlchemyError):
+            return page("problem", 503, problem="the database failed, so nothing was saved")
+        if not isinstance(error, HTTPException):
+            return page("problem", 409, problem=str(error))
+        if error.status_code == 303:
+            return go_to("login")
+        return page("problem", error.status_code, problem=error.detail)
+
+    for part in (annotating, operating, suggestions):
+        app.include_router(part.router, dependencies=[Depends(doorman)])
+    return app

@@ -1,0 +1,43 @@
+// A key presses whatever carries it as data-key: on the current card, or else on the page.
+const cards = [...document.querySelectorAll(".card")];
+let current = 0;
+
+function select(place) {
+  cards[current]?.classList.remove("current");
+  current = Math.max(0, Math.min(place, cards.length - 1));
+  cards[current]?.classList.add("current");
+  cards[current]?.scrollIntoView({ block: "nearest" });
+}
+
+function press(key) {
+  const selector = `[data-key="${CSS.escape(key)}"]`;
+  const target = cards[current]?.querySelector(selector) ?? document.querySelector(selector);
+  if (target instanceof HTMLInputElement) target.select();
+  else if (target instanceof HTMLAudioElement) target.paused ? target.play() : target.pause();
+  else target?.click();
+  return Boolean(target);
+}
+
+document.addEventListener("keydown", (event) => {
+  if (event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
+  if (event.target instanceof HTMLInputElement) {
+    const isDone = event.key === "Enter" && "stays" in event.target.dataset;
+    if (event.key === "Escape" || isDone) {
+      event.target.blur();
+      event.preventDefault();
+    }
+  } else if (cards.length && (event.key === "j" || event.key === "k")) {
+    select(current + (event.key === "j" ? 1 : -1));
+  } else if (press(event.key)) {
+    event.preventDefault();
+  }
+});
+
+// After a decision the page loads again, and the next card has taken that place.
+const memory = location.pathname + location.search;
+cards.forEach((card, place) => {
+  card.addEventListener("focusin", () => select(place));
+  card.addEventListener("submit", () => sessionStorage.setItem(memory, place));
+});
+select(Number(sessionStorage.getItem(memory)));
+sessionStorage.removeItem(memory);

@@ -1,0 +1,85 @@
+"""Who was erased, by keyed hash, and the deletion of what the database holds of them."""
+
+from collections.abc import Collection, Iterator
+from datetime import datetime
+from itertools import islice
+
+from sqlalchemy import Column, Connection, delete, func, select, text
+
+from sayagain.store.database import Database, upsert
+from sayagain.store.marks import set_mark
+from sayagain.store.tables import (
+    decisions,
+    erasures,
+    personal_indexes,
+    posted_turns,
+    questions,
+    reviews,
+    samples,
+    tallies,
+    votes,
+)
+
+_SPEAKERS = (
+    personal_indexes.c.user_id,
+    posted_turns.c.speaker,
+    questions.c.speaker,
+    samples.c.speaker,
+    votes.c.voter,
+)
+_BATCH = 5000
+# The mark that changes with every erasure.
+ERASURES = "erasures"
+
+
+def erased_ids(db: Connection, of_turns: bool = False) -> frozenset[str]:
+    """Of speakers, or of their turns, to which sheets of annotations may still refer."""
+    return frozenset(db.scalars(select(erasures.c.id).where(erasures.c.is_turn == of_turns)))
+
+
+def add_erasures(db: Connection, ids: Collection[str], of_turns: bool = False) -> None:
+    if ids:
+        rows = [{"id": id, "is_turn": of_turns} for id in ids]
+        db.execute(upsert(db, erasures).on_conflict_do_nothing(), rows)
+        set_mark(db, ERASURES, str(db.scalar(select(func.count()).select_from(erasures))))
+
+
+def delete_speakers(
+    db: Connection, speakers: Collection[str], cited: Collection[str], texts: Collection[str]
+) -> int:
+    """With the decisions that their turns cite, and reviews of texts that only they said."""
+    made = {*cited, *_matching(db, decisions.c.id, decisions.c.speaker, speakers)}
+    # A tally that others share holds neither words nor names, and is renewed by the next vote.
+    _delete(db, tallies.c.context, set(_matching(db, votes.c.context, votes.c.voter, made)))
+    doomed = [(votes.c.decision_id, made), (decisions.c.id, made), (reviews.c.text, texts)]
+    doomed += [(posted_turns.c.decision_id, made), *((column, speakers) for column in _SPEAKERS)]
+    return sum(_delete(db, column, values) for column, values in doomed)
+
+
+def delete_before(db: Connection, moment: datetime) -> None:
+    for column in (decisions.c.at, posted_turns.c.received_at, votes.c.at, samples.c.drawn_at):
+        db.execute(delete(column.table).where(column < moment))
+    db.execute(delete(questions).where(questions.c.day < moment.date()))
+
+
+def overwrite_deleted(database: Database) -> bool:
+    """Deleted rows linger in the file and its log. Returns whether they are gone from both."""
+    with database.autocommitting() as db:
+        db.execute(text("VACUUM"))
+        return database.is_sqlite and not db.scalar(text("PRAGMA wal_checkpoint(TRUNCATE)"))
+
+
+def _matching(db: Connection, wanted: Column, by: Column, values: Collection[str]) -> Iterator[str]:
+    for batch in _batches(values):
+        yield from db.scalars(select(wanted).where(by.in_(batch)))
+
+
+def _delete(db: Connection, column: Column, values: Collection[str]) -> int:
+    changes = (delete(column.table).where(column.in_(batch)) for batch in _batches(values))
+    return sum(db.execute(change).rowcount for change in changes)
+
+
+def _batches(values: Collection[str]) -> Iterator[list[str]]:
+    remaining = iter(values)
+    while batch := list(islice(remaining, _BATCH)):
+        yield batch
