@@ -49,9 +49,9 @@ def apply_answer(found: dict[str, Any], answer: dict[str, Any]) -> None:
     release, (choice,) = found["awaiting_approval"], answer["chosen_options"]
     reason = f"{(answer['responded_by_user'] or {}).get('name')} chose: {choice}"
     if choice == APPROVE:
-        conclude([*found["summary"], sayagain("promote", release, reason=reason)])
+        conclude([sayagain("promote", release, reason=reason), *found["summary"]])
     elif choice == REJECT:
-        conclude([*found["summary"], sayagain("rollback", release=release, reason=reason)])
+        conclude([sayagain("rollback", release=release, reason=reason), *found["summary"]])
 
 
 with DAG(

@@ -91,10 +91,13 @@ def conclude(lines: Iterable[str], report: str | None = None) -> None:
 
 
 def as_markdown(lines: Iterable[str], report: str | None = None) -> str:
-    text = "\n".join("- " + re.sub(r"([\\`*_\[\]<>!$|~])", r"\\\1", line) for line in lines)
+    """The run's page shows the first line of a note, and the rest on a click."""
+    first, *rest = (
+        re.sub(r"([\\`*_\[\]<>!$|~])", r"\\\1", " ".join(line.split())) for line in lines
+    )
     if report:
-        text += f"\n\n[Open the report]({report})" if "://" in report else f"\n\nReport: `{report}`"
-    return text
+        first += f" [Open the report]({report})" if "://" in report else f" Report: `{report}`"
+    return "\n".join([first, "", *(f"- {line}" for line in rest)])
 
 
 def report_link(name: str) -> str:

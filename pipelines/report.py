@@ -9,7 +9,7 @@ from sayagain.workspace.stage import Result, run_stage
 def report(workspace: Workspace) -> Result:
     run = Run.load(workspace)
     workspace.report.write_text(render_report(workspace, run), encoding="utf-8")
-    write_json(workspace.findings, run.findings())
+    write_json(workspace.findings, [run.headline(), *run.findings()])
     return Result(run.summary(workspace))
 
 

@@ -20,6 +20,7 @@ from sayagain.release.deployment import publish_personal_indexes
 from sayagain.settings import load_settings
 from sayagain.simulator.output import simulate
 from sayagain.store.database import transaction
+from sayagain.store.folders import locked
 from sayagain.text.encoder import Encoder
 from sayagain.workspace import Workspace
 from sayagain.workspace.create import prepare_workspace
@@ -40,9 +41,17 @@ for name in (
 
 
 @pytest.fixture(scope="session")
-def simulated(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("simulated")
-    simulate(folder, turns=3000, days=12, start=date(2026, 3, 2), annotations=500, seed=1)
+def shared(tmp_path_factory, worker_id):
+    """A folder that all the workers of this run see."""
+    own = tmp_path_factory.getbasetemp()
+    return own if worker_id == "master" else own.parent
+
+
+@pytest.fixture(scope="session")
+def simulated(shared):
+    with locked(folder := shared / "simulated"):
+        if not any(folder.iterdir()):
+            simulate(folder, turns=3000, days=12, start=date(2026, 3, 2), annotations=500, seed=1)
     return folder
 
 
@@ -54,14 +63,17 @@ def later_traffic(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def learned(simulated, tmp_path_factory):
+def learned(simulated, shared):
     """A workspace after one whole run. Tests that change it take `workspace` instead."""
-    folder = tmp_path_factory.mktemp("learned") / "a workspace"
-    workspace = prepare_workspace(folder, str(simulated / "logs"), simulated / "annotations.csv")
-    set_params(
-        workspace, generator={"max_steps": 8, "max_requests": 16}, rollout={"mode": "direct"}
-    )
-    run("sayagain", "learn", simulated / "logs", "--workspace", folder)
+    workspace = Workspace(shared / "learned/a workspace")
+    with locked(workspace.root.parent):
+        if not workspace.report.exists():
+            prepare_workspace(
+                workspace.root, str(simulated / "logs"), simulated / "annotations.csv"
+            )
+            brief = {"max_steps": 8, "max_requests": 16}
+            set_params(workspace, generator=brief, rollout={"mode": "direct"})
+            run("sayagain", "learn", cwd=workspace.root)
     return workspace
 
 

@@ -13,19 +13,19 @@ from sayagain.store.database import transaction
 from sayagain.store.rules import set_blocked
 from tests.making import HEARD, MEANT, run
 
+BLOCKED = "play paper coats", MEANT
+
 
 def test_the_live_rules_come_out_for_each_platform(workspace, tmp_path):
     with transaction(workspace.database) as db:
-        set_blocked(db, rule_of("play night drain", "play night train"), True, "")
+        set_blocked(db, rule_of(*BLOCKED), True, "")
     command = "sayagain", "export", "--out", (out := tmp_path / "out")
     run(*command, cwd=workspace.root)
     assert "is not empty" in run(*command, cwd=workspace.root, fails=True)
 
     rules = pd.read_csv(out / "rules.csv").set_index("text")
     assert rules.loc[HEARD, ["rewrite", "intent"]].tolist() == [MEANT, "play_song"]
-    assert MEANT not in rules.index and "play night train" not in set(
-        rules.rewrite[rules.index == "play night drain"]
-    )
+    assert MEANT not in rules.index and BLOCKED[0] not in rules.index
     rasa = {item["intent"]: item["examples"] for item in YAML().load(out / "rasa.yml")["nlu"]}
     assert '- play [paper votes]{"entity": "song", "value": "paper boats"}\n' in rasa["play_song"]
     lex = json.loads((out / "lex.json").read_text())

@@ -86,7 +86,8 @@ def test_an_edited_rewrite_passes_the_gate_and_a_rejected_one_is_gone_at_once(wo
                 page.keyboard.press(key)
 
         page.goto(f"{service.url}/review/rewrites")
-        page.get_by_role("link", name="music").click()
+        with page.expect_navigation():
+            page.get_by_role("link", name="music").click()
         go_to(HEARD)
         assert f"went on to: {MEANT}" in page.inner_text(".current")
         for key, text in (("r", HEARD), ("u", MEANT)):
@@ -94,16 +95,18 @@ def test_an_edited_rewrite_passes_the_gate_and_a_rejected_one_is_gone_at_once(wo
             wait_until(lambda text=text: served(HEARD).text == text)
         go_to(HEARD)
         press(page, "r")
-        go_to("play night drain")
+        edited = page.locator(".card h2").first.evaluate("title => title.firstChild.data.trim()")
+        go_to(edited)
         page.keyboard.press("e")
         page.keyboard.type(approved)
         press(page, "Enter")
+        assert f"{edited} → {approved}" in page.inner_text("table")
         assert "Verdict: pass" in run("sayagain", "learn", cwd=workspace.root)
 
-        wait_until(lambda: served("play night drain").text == approved)
-        assert served("Play night drain!").provider == "review" and served(HEARD).text != MEANT
+        wait_until(lambda: served(edited).text == approved)
+        assert served(f"{edited.upper()}!").provider == "review" and served(HEARD).text != MEANT
         page.reload()
-        assert not {HEARD, "play night drain"} & {
+        assert not {HEARD, edited} & {
             text.split("\n")[0] for text in page.locator(".card h2").all_inner_texts()
         }
 

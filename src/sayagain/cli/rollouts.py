@@ -17,7 +17,7 @@ def roll_out(folder: Path, only_guard: bool, dry_run: bool, as_json: bool) -> No
     lines = ["This is a dry run, so none of this is done."] if dry_run else []
     if not dry_run:
         steps = [take_step(workspace, step) for step in steps]
-    lines += [step.describe() for step in steps] or ["No release is live or on trial."]
+    lines += [step.describe() for step in steps[::-1]] or ["No release is live or on trial."]
     if not dry_run and (counts := deliver(workspace)):
         lines.append(f"{describe_delivery(counts)}.")
     if as_json:

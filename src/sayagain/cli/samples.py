@@ -12,6 +12,7 @@ from sayagain.interpreter.succession import current_interpreter
 from sayagain.logs.spreadsheets import as_text, id_as_text
 from sayagain.logs.tables import Connection, frame, records, value
 from sayagain.monitoring.current import current_traffic, label_sessions
+from sayagain.monitoring.rates import SPEAKER
 from sayagain.monitoring.sampling import draw
 from sayagain.store.database import transaction
 from sayagain.store.samples import add_draw
@@ -45,7 +46,7 @@ def draw_sheet(folder: Path, out: Path, size: int, days: int | None, seed: int |
         label_sessions(db, workspace, interpreter, "SELECT session_id FROM candidates")
         found = frame(
             db,
-            f"""SELECT turn_id, defect_probability, {_GROUP} AS "group", coalesce(user_id, session_id) AS speaker
+            f"""SELECT turn_id, defect_probability, {_GROUP} AS "group", {SPEAKER} AS speaker
                 FROM candidates JOIN labels USING (turn_id) ORDER BY turn_id""",
         )
         rows, chances = draw(found.defect_probability.to_numpy(), found.group.to_numpy(), size, rng)

@@ -22,7 +22,8 @@ _LATEST = f"""
     QUALIFY row_number() OVER (PARTITION BY key ORDER BY timestamp DESC, turn_id) <= {TRIES}
     ORDER BY key"""
 _MEANINGS = """
-    SELECT key, mode(intent ORDER BY intent) AS intent, max_by(attempts.entities, turn_id) AS entities
+    SELECT key, mode(intent ORDER BY intent) AS intent,
+           max_by(attempts.entities, turn_id) AS entities
     FROM attempts JOIN (SELECT turn_id, intent FROM turns) USING (turn_id)
     WHERE NOT defect AND key IN (SELECT unnest($keys::TEXT[])) GROUP BY key"""
 
@@ -55,7 +56,8 @@ class Fix:
     def parts(self) -> list[Part] | None:
         """What was heard, marked with the rewrite's entities. None if one cannot be placed."""
         places = [self._place(entity) for entity in self.entities if entity and entity["value"]]
-        parts, end = [], 0
+        parts: list[Part] = []
+        end = 0
         for start, stop, entity in sorted(filter(None, places), key=lambda place: place[:2]):
             if start < end:
                 return None

@@ -129,8 +129,8 @@ def ingest(
 ) -> Intake:
     """`posted` are the service's records, whose user ids are hashed already.
 
-    `erased` holds the `hashed_id` of users, or of sessions that have none. Their records, and those more than
-    `retention_days` older than the newest, are left out of the table and of the `cache` folder.
+    `erased` holds the `hashed_id` of users, or of sessions that have none. Their records, and those
+    more than `retention_days` older than the newest, are left out of the table and of the `cache`.
     """
     check_settings(settings)
     loader = Loader(db, key, settings)

@@ -21,13 +21,14 @@ _UNFINISHED = "erasure", "unfinished"
 # A turn that names no user belongs to its session, and to whoever else spoke in that.
 _THEIRS = f"""
     WITH named AS (
-        FROM ingested WHERE list_contains($ids, user_id) OR user_id IS NULL
-            AND (list_contains($ids, session_id) OR list_contains($ids, {hashed_in_sql("session_id")}))
+        FROM ingested WHERE list_contains($ids, coalesce(user_id, session_id))
+            OR user_id IS NULL AND list_contains($ids, {hashed_in_sql("session_id")})
     ), theirs AS (
         FROM named UNION FROM ingested
-        WHERE user_id IS NULL AND session_id IN (SELECT session_id FROM named))
+        WHERE user_id IS NULL AND session_id IN (SELECT session_id FROM named)
+    ), others AS (SELECT text FROM ingested ANTI JOIN theirs USING (turn_id))
     SELECT turn_id, decision_id, if(user_id IS NULL, session_id, NULL) AS session_id,
-           if(text IN (SELECT text FROM ingested ANTI JOIN theirs USING (turn_id)), NULL, text) AS text
+           if(text IN (FROM others), NULL, text) AS text
     FROM theirs"""
 
 

@@ -56,13 +56,13 @@ def check_rewriter(
 
 def _check_against_live(later: pd.DataFrame, has_live: bool, settings: GateSettings) -> Check:
     """These few turns need only point the right way. The canary must prove it."""
-    name = f"It beats {'the live release' if has_live else 'no rewriting'} on later turns"
+    name = f"It {'beats or equals the live release' if has_live else 'beats no rewriting'}"
     reason = f"{_tally(later.change, 'better', 'worse')} of {len(later):,} later turns"
     if _direction(later.change, later.weight, settings.significance) < 0:
         return Check(name, "fail", reason)
-    # Otherwise a change of settings, which no transcript notices, could never be released.
-    is_level = has_live and not later.change.any()
-    return Check(name, "pass" if later.change @ later.weight > 0 or is_level else "hold", reason)
+    lead = round(later.change @ later.weight / later.weight.mean(), 6)
+    # Within a turn is level, or a change that no transcript notices could never be released.
+    return Check(name, "pass" if lead > 0 or (has_live and lead >= -1) else "hold", reason)
 
 
 def _check_breakage(right: pd.DataFrame, settings: GateSettings) -> Check:

@@ -45,6 +45,10 @@ class Run:
         alerts = (f"Alert: {alert.title}." for alert in self.alerts)
         return [*self._logs(), *self._defects(), *self._rewrites(), *alerts, *self._release()]
 
+    def headline(self) -> str:
+        rate = self.metrics["monitor"]["rate"]["value"]
+        return f"Verdict: {self.verdict.outcome}. Defects: {rate:.1%}. Alerts: {len(self.alerts)}."
+
     def summary(self, workspace: Workspace) -> str:
         findings = (f"  {finding}" for finding in self.findings())
         return "\n".join(["Findings", *findings, f"Report: {workspace.link_to(workspace.report)}"])

@@ -29,7 +29,7 @@ def write_monitoring_page(found: Findings, folder: Path) -> None:
         alerts=found.inspection.alerts,
         days=found.history.days,
         measures=len(found.history.measures),
-        charts=charts.values(),
+        charts=[chart for chart in charts.values() if chart["rows"]],
         words=[change for change in found.changes if change.measure.check == "word"],
         quality=found.quality,
         pages=[name for name in (QUALITY_PAGE, DRIFT_PAGE) if (folder / name).exists()],
@@ -42,11 +42,12 @@ def _chart(found: Findings, measure: Measure, change: Change | None) -> dict[str
     rows = [
         {
             "name": day,
-            "value": history.total[row, column] / (history.count[row, column] or 1),
+            "value": history.total[row, column] / history.count[row, column],
             "expected": np.nan_to_num(found.replay.expected[row, column]),
             "is_changed": bool(change and row >= change.first_day),
         }
         for row, day in enumerate(history.days)
+        if history.count[row, column]
     ]
     title = describe(measure).removesuffix(",")
     detail = {"word": measure.value, "defects": slice_of(measure)}.get(measure.check)

@@ -32,8 +32,8 @@ AtDesk = Annotated[Desk, Depends(_desk_of)]
 Form = Annotated[dict[str, str], Depends(read_form)]
 
 
-def page(name: str, status: int = 200, **content: Any) -> HTMLResponse:
-    return HTMLResponse(render(f"{name}.html", **content), status, HEADERS)
+def page(template: str, status: int = 200, **content: Any) -> HTMLResponse:
+    return HTMLResponse(render(f"{template}.html", **content), status, HEADERS)
 
 
 def go_to(path: str) -> RedirectResponse:

@@ -28,7 +28,7 @@ class Queue:
     """In the workspace."""
     value: str
     """The column that a person may edit."""
-    group: str | None = None
+    group: str = ""
     """The column that the page can be narrowed by."""
 
 
@@ -46,7 +46,7 @@ def show_queue(desk: AtDesk, name: str, group: str = "") -> Response:
     waiting = [row for row in _suggestions(desk, queue) if row["item"] not in known]
     if (left := _budget_left(desk, queue, decided)) is not None:
         waiting = waiting[:left]
-    groups = Counter(row[queue.group] for row in waiting if queue.group and row[queue.group])
+    groups = Counter(row[queue.group] for row in waiting if row.get(queue.group))
     shown = [row for row in waiting if group not in groups or row[queue.group] == group]
     return page(
         name,

@@ -24,16 +24,18 @@ SCHEMA = pa.schema(
 _EVIDENCE = """
     WITH wanted AS (SELECT unnest($keys::TEXT[]) AS key),
     said_next AS (
-        SELECT source_key AS key, target_key, min(target) AS target, count(DISTINCT speaker) AS users
+        SELECT source_key AS key, target_key, min(target) AS target,
+               count(DISTINCT speaker) AS users
         FROM pairs WHERE worked AND source_key IN (FROM wanted) GROUP BY ALL
     ), domains AS (
         SELECT key, mode(domain ORDER BY domain) AS domain
         FROM attempts JOIN (SELECT turn_id, domain FROM turns) USING (turn_id) GROUP BY key
     ), examples AS (
         SELECT key, first(target_key ORDER BY users DESC, target) AS likeliest,
-               list(format('{} went on to: {}', users, target) ORDER BY users DESC, target)[:3] AS examples
-        FROM said_next GROUP BY key)
-    SELECT wanted.key, coalesce(own.domain, next.domain) AS domain, coalesce(examples, []) AS examples
+               list(line ORDER BY users DESC, target)[:3] AS examples
+        FROM (SELECT *, users || ' went on to: ' || target AS line FROM said_next) GROUP BY key)
+    SELECT wanted.key, coalesce(own.domain, next.domain) AS domain,
+           coalesce(examples, []) AS examples
     FROM wanted LEFT JOIN examples USING (key) LEFT JOIN domains own USING (key)
     LEFT JOIN domains next ON next.key = likeliest"""
 

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, Row, func, insert, select, update
 
 from sayagain.store.tables import samples
 
-_ANNOTATION = ("turn_id", "defect", "cause", "transcript", "sampling_probability")
+_ANNOTATION = ("drawn_at", "turn_id", "defect", "cause", "transcript", "sampling_probability")
 
 
 def add_draw(db: Connection, rows: list[dict[str, Any]]) -> None:
@@ -20,7 +20,7 @@ def add_draw(db: Connection, rows: list[dict[str, Any]]) -> None:
 def latest_draw(db: Connection) -> Sequence[Row]:
     """The `number` and `defect` of each turn, in the order in which to annotate them."""
     latest = select(func.max(samples.c.drawn_at)).scalar_subquery()
-    query = select(samples.c["number", "defect"]).where(samples.c.drawn_at == latest)
+    query = select(samples.c.number, samples.c.defect).where(samples.c.drawn_at == latest)
     return db.execute(query.order_by(samples.c.number)).all()
 
 
@@ -38,6 +38,6 @@ def annotate(
 def annotated_draws(db: Connection) -> list[list[dict[str, Any]]]:
     """Each as the rows of a sheet."""
     begun = select(samples.c.drawn_at).where(samples.c.defect.is_not(None))
-    query = select(samples.c[("drawn_at", *_ANNOTATION)]).where(samples.c.drawn_at.in_(begun))
+    query = select(*(samples.c[name] for name in _ANNOTATION)).where(samples.c.drawn_at.in_(begun))
     draws = groupby(db.execute(query.order_by(samples.c.number)), lambda row: row.drawn_at)
     return [[row._asdict() | {"hand_picked": False} for row in rows] for _, rows in draws]
