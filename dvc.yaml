@@ -259,6 +259,24 @@ stages:
     plots:
       - reports/plots/arbiter_precision.json: {x: threshold, y: precision}
 
+  lexicon:
+    desc: Finds unknown words and names, and chooses which to ask about.
+    meta: {group: suggest}
+    cmd: ${python} sayagain.models.asker.train
+    deps:
+      - artifacts/snapshot/code/models.asker.train
+      - artifacts/snapshot/catalog.parquet
+      - artifacts/snapshot/reviews.parquet
+      - artifacts/turns
+      - artifacts/labels
+      - artifacts/annotations.parquet
+      - artifacts/mined
+    params: [seed, lexicon, mining.min_users, safety]
+    outs:
+      - artifacts/lexicon
+    metrics:
+      - reports/metrics/lexicon.json
+
   bundle:
     desc: Seals the models into one candidate, named by its content.
     meta: {group: release}

@@ -15,6 +15,7 @@ PARTS = {
     "serving": ("latency", "throughput"),
     "closed_loop": ("closed_loop",),
     "monitoring": ("intervals", "alarms", "canaries"),
+    "asking": ("asking",),
     "generators": ("generators",),
 }
 
