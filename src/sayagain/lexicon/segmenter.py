@@ -1,0 +1,81 @@
+"""Cuts a sequence of symbols into words, known or not, and learns from each cut that it is given.
+
+Symbols may be syllables that make up words, or words that make up names.
+"""
+
+import copy
+import hashlib
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from sayagain.lexicon import nested, restaurants
+
+# Far beyond this, the chance of the best cut is too small for a float.
+MAX_SYMBOLS = 500
+
+Symbols = Sequence[str]
+
+
+class Segmentation(NamedTuple):
+    ends: tuple[int, ...]
+    known: tuple[bool, ...]
+    # The log of the chance that every boundary is right.
+    confidence: float
+
+    @property
+    def unknown(self) -> list[tuple[int, int]]:
+        """The start and end of each word that was never learned."""
+        words = zip(pairwise((0, *self.ends)), self.known, strict=True)
+        return [span for span, is_known in words if not is_known]
+
+
+class Segmenter:
+    def __init__(self, longest_word: int, seed: int = 0) -> None:
+        self.longest_word = longest_word
+        self._seed = _key(str(seed))
+        self._seats = restaurants.empty(1000)
+        self._room = 0
+
+    def learn(self, symbols: Symbols, ends: Sequence[int]) -> None:
+        """`ends` says where each word ends. Only counts change, so it takes effect at once."""
+        edges = (0, *ends)
+        if edges[-1] != len(symbols) or any(start >= end for start, end in pairwise(edges)):
+            raise ValueError("the words must cover the symbols, in order")
+        self._make_room(nested.ROWS_A_SYMBOL * (len(symbols) + 1))
+        nested.learn(self._seats, _keys(tuple(symbols)), np.array(ends, np.int64), self._seed)
+
+    def segment(self, symbols: Symbols) -> Segmentation:
+        if len(symbols) > MAX_SYMBOLS:
+            raise ValueError(f"cannot segment more than {MAX_SYMBOLS} symbols at once")
+        keys = _keys(symbols if isinstance(symbols, str) else tuple(symbols))
+        ends, known, confidence = nested.decode(self._seats, keys, self.longest_word)
+        return Segmentation(tuple(ends.tolist()), tuple(known.tolist()), confidence)
+
+    def copy(self) -> Self:
+        return copy.deepcopy(self)
+
+    def _make_room(self, rows: int) -> None:
+        if self._room < rows:
+            # `_room` assumes the worst of each sentence, so count before growing.
+            used = int(np.count_nonzero(self._seats[:, restaurants.KEY]))
+            if used + rows > len(self._seats) // 2:
+                larger = restaurants.empty(used + rows)
+                restaurants.move(self._seats, larger)
+                self._seats = larger
+            self._room = len(self._seats) * 3 // 4 - used
+        self._room -= rows
+
+
+@lru_cache(maxsize=200_000)
+def _key(symbol: str) -> np.uint64:
+    digest = hashlib.blake2b(symbol.encode(errors="replace"), digest_size=8).digest()
+    return np.uint64(int.from_bytes(digest))
+
+
+@lru_cache(maxsize=50_000)
+def _keys(symbols: str | tuple[str, ...]) -> np.ndarray:
+    return np.array([_key(symbol) for symbol in symbols], np.uint64)
