@@ -48,12 +48,12 @@ def learn(seats: np.ndarray, symbols: np.ndarray, ends: np.ndarray, seed: np.uin
         word, key = symbols[start:end], EDGE
         for symbol in word:
             key = join(key, symbol)
-        spelt = _spell(seats, word, seed, np.bool_(False))
+        spelt = _spell(seats, word, seed, False)
         alone = chance(seats, WORDS, key, spelt)
         if seat(seats, join(previous, WORDS), key, alone, seed) and seat(
             seats, WORDS, key, spelt, seed
         ):
-            _spell(seats, word, seed, np.bool_(True))
+            _spell(seats, word, seed, True)
         previous, start = key, end
 
 

@@ -29,7 +29,7 @@ def join(key: np.uint64, other: np.uint64) -> np.uint64:
 
 
 @njit(cache=True)
-def find(seats: np.ndarray, key: np.uint64) -> int:
+def find(seats: np.ndarray, key: np.uint64) -> np.int64:
     """The key's row, or the free one where it would go."""
     last = len(seats) - 1
     row = np.int64(key >> _HALF) & last
@@ -48,7 +48,7 @@ def move(seats: np.ndarray, larger: np.ndarray) -> None:
 
 
 @njit(cache=True)
-def own_weight(seats: np.ndarray, dish_row: int) -> float:
+def own_weight(seats: np.ndarray, dish_row: np.int64) -> float:
     """For joining a table that serves the dish."""
     return seats[dish_row, CUSTOMERS] - DISCOUNT * seats[dish_row, TABLES]
 
@@ -77,7 +77,7 @@ def seat(
     new, own = weights(seats, restaurant)[0] * parent, own_weight(seats, row)
     # Drawn from the counts, not from a generator, so that a copy goes on as its original would.
     draw = (join(join(seed, key), seats[row, CUSTOMERS]) >> _HALF) / 2**32
-    opens = draw * (new + own) >= own
+    opens = bool(draw * (new + own) >= own)
     for counted in (key, restaurant):
         row = find(seats, counted)
         seats[row, KEY] = counted

@@ -1,0 +1,67 @@
+"""Ways to choose between skipping, asking and self-labelling."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from sayagain.lexicon.stream import Action, State, Streams, confidences, gains
+
+THRESHOLDS = 20
+
+
+@dataclass(frozen=True)
+class Threshold:
+    """Asks about whatever the learner is less sure of than this."""
+
+    confidence: float
+
+    def __call__(self, state: State) -> Action:
+        return Action.ASK if state.confidence <= self.confidence else Action.SKIP
+
+    @classmethod
+    def tune(cls, streams: Streams, budget: int, orders: int) -> Self:
+        """The one that gains most. Of equals, the one that asks most."""
+        seen = confidences(streams(np.random.default_rng(0)))
+        levels = np.quantile(seen, np.linspace(0, 1, THRESHOLDS + 1)[1:-1])
+        tried = [cls(float(level)) for level in (np.inf, *np.unique(levels)[::-1])]
+        return max(tried, key=lambda policy: gains(streams, policy, budget, orders).sum())
+
+
+ALWAYS_ASK = Threshold(np.inf)
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """What a learned policy sees and may do. With both switches off, it is the usual DQN."""
+
+    mean: float
+    spread: float
+    self_labels: bool = True
+    sees_budget: bool = True
+
+    def features(self, state: State) -> tuple[float, float]:
+        budget = 2 * state.budget - 1 if self.sees_budget else 0.0
+        return (state.confidence - self.mean) / self.spread, budget
+
+    def choices(self, state: State) -> int:
+        """How many of the actions are open, in their order."""
+        return len(Action) if self.self_labels and state.may_self_label else len(Action) - 1
+
+
+@dataclass(frozen=True)
+class Learned:
+    """Takes the action that a Q-network values most. Its layers are weights and biases."""
+
+    outlook: Outlook
+    layers: tuple[tuple[np.ndarray, np.ndarray], ...]
+
+    def __call__(self, state: State) -> Action:
+        return Action(int(self.values(state)[: self.outlook.choices(state)].argmax()))
+
+    def values(self, state: State) -> np.ndarray:
+        signal = np.array(self.outlook.features(state), np.float32)
+        for weight, bias in self.layers[:-1]:
+            signal = np.maximum(weight @ signal + bias, 0)
+        weight, bias = self.layers[-1]
+        return weight @ signal + bias

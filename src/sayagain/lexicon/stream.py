@@ -1,0 +1,68 @@
+"""Stream-based active learning: each item passes once, and questions are few."""
+
+from collections.abc import Callable, Iterator, Sequence
+from enum import IntEnum
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+
+class Action(IntEnum):
+    SKIP = 0
+    ASK = 1
+    # Take the learner's own guess for the answer, which costs no question.
+    SELF_LABEL = 2
+
+
+class State(NamedTuple):
+    confidence: float
+    may_self_label: bool
+    # The share of the questions that is left.
+    budget: float
+
+
+class Step(NamedTuple):
+    state: State
+    action: Action
+    reward: float
+
+
+class Stream(Protocol):
+    """Items in their order of arrival, and a learner that is as yet untaught by them."""
+
+    def __len__(self) -> int: ...
+
+    def look(self, item: int) -> tuple[float, bool]:
+        """The learner's confidence, and whether it may label the item itself."""
+
+    def learn(self, item: int, action: Action) -> float:
+        """Ask or self-label, and return what that gained."""
+
+
+Policy = Callable[[State], Action]
+# Makes a stream afresh, in an order that the generator draws.
+Streams = Callable[[np.random.Generator], Stream]
+
+
+def play(stream: Stream, policy: Policy, budget: int) -> Iterator[Step]:
+    """Until the questions or the items run out."""
+    left = budget
+    for item in range(len(stream)):
+        if not left:
+            return
+        state = State(*stream.look(item), left / budget)
+        action = policy(state)
+        if action == Action.SELF_LABEL and not state.may_self_label:
+            raise ValueError("only an item with an unknown word may be self-labelled")
+        left -= action == Action.ASK
+        yield Step(state, action, 0.0 if action == Action.SKIP else stream.learn(item, action))
+
+
+def gains(streams: Streams, policy: Policy, budget: int, orders: int) -> np.ndarray:
+    """What the policy gains in each of some orders, which are the same for every policy."""
+    played = (play(streams(np.random.default_rng(n)), policy, budget) for n in range(orders))
+    return np.array([sum(step.reward for step in steps) for steps in played])
+
+
+def confidences(stream: Stream) -> Sequence[float]:
+    return [stream.look(item)[0] for item in range(len(stream))]
