@@ -1,0 +1,136 @@
+"""Finds the words and names in failed requests that the assistant may not know."""
+
+import hashlib
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from math import exp, log, log1p
+from typing import NamedTuple
+
+from sayagain.lexicon.everyday import is_everyday
+from sayagain.lexicon.evidence import Request
+from sayagain.lexicon.vocabulary import Keys, Vocabulary
+from sayagain.rewriting.names import MAX_NAME_WORDS, name_key
+from sayagain.text.edits import wording
+
+EXAMPLES = 3
+# Of those with the most users.
+MAX_CANDIDATES = 5_000
+# How strongly each sign suggests a real word, and the least that is worth a person's time.
+UNHEARD, TAGGED, MIN_PROMISE = 0.65, 0.5, 0.2
+# A name that is made of known words is often only a mistake of the NLU.
+TAGGED_BUT_KNOWN = 0.3
+
+REASONS = {
+    "unheard": "Annotators wrote it where the recogniser heard something else.",
+    "tagged": "The NLU took it for a name, but those requests failed.",
+    "placed": "It is new, and stands where a name could in requests that failed.",
+}
+
+
+class Candidate(NamedTuple):
+    key: str
+    text: str
+    examples: list[str]
+    reason: str
+    users: int
+    # From 0 to 1, below 1. A ranking, not a calibrated chance.
+    promise: float
+
+    @property
+    def item(self) -> str:
+        return hashlib.sha256(f"word:{self.key}".encode()).hexdigest()[:16]
+
+    @property
+    def confidence(self) -> float:
+        """That there is nothing new here, as a log."""
+        return log1p(-self.promise)
+
+
+class _Sighting(NamedTuple):
+    request: Request
+    text: str
+    sign: str
+    promise: float
+
+
+def find_candidates(
+    requests: Sequence[Request], vocabulary: Vocabulary, min_users: int
+) -> list[Candidate]:
+    """Best first."""
+    sightings: dict[str, list[_Sighting]] = defaultdict(list)
+    for request in requests:
+        if request.failed:
+            for key, sighting in dict(_sight(request, vocabulary)).items():
+                sightings[key].append(sighting)
+    judged = [_judge(key, seen) for key, seen in sightings.items() if key not in vocabulary.names]
+    common = sorted(judged, key=lambda candidate: (-candidate.users, candidate.key))
+    found = [
+        candidate
+        for candidate in common[:MAX_CANDIDATES]
+        if candidate.users >= min_users
+        and candidate.promise >= MIN_PROMISE
+        and not vocabulary.sounds_like_a_name(candidate.text)
+    ]
+    return sorted(found, key=lambda candidate: -candidate.promise * log(candidate.users))
+
+
+def _sight(request: Request, vocabulary: Vocabulary) -> Iterator[tuple[str, _Sighting]]:
+    said, heard = wording(request.text), name_key(request.heard)
+    keys = said.keys
+    for (start, end), (sign, promise) in _spans(request, vocabulary).items():
+        new = [at for at in range(start, end) if vocabulary.is_new(keys[at])]
+        if request.is_transcript:
+            if any(keys[at] not in heard for at in new):
+                sign, promise = "unheard", UNHEARD + (1 - UNHEARD) * promise
+        elif any(vocabulary.sounds_like_a_word(keys, at) for at in new or range(start, end)):
+            promise = 0
+        yield "".join(keys[start:end]), _Sighting(request, said.span(start, end), sign, promise)
+
+
+def _spans(request: Request, vocabulary: Vocabulary) -> dict[tuple[int, int], tuple[str, float]]:
+    """The NLU's values, and outside them the segmenter's unknown words."""
+    said = wording(request.text)
+    keys, spans = said.keys, {}
+    if values := set(map(name_key, request.entities)):
+        for start, end in said.spans(MAX_NAME_WORDS):
+            # What begins with a number is a date, a time or an amount.
+            if "".join(span := keys[start:end]) in values and not span[0][0].isdigit():
+                if any(map(vocabulary.is_new, span)):
+                    spans[start, end] = "tagged", TAGGED
+                elif sum(not is_everyday(word) for word in span) > 1:
+                    spans[start, end] = "tagged", TAGGED_BUT_KNOWN
+    if any(map(vocabulary.is_new, keys)):
+        tagged = {at for span in spans for at in range(*span)}
+        cut = vocabulary.segmenter.segment(keys)
+        for start, end in (part for span in cut.unknown for part in _parts(keys, *span)):
+            if tagged.isdisjoint(range(start, end)) and any(
+                map(vocabulary.is_new, keys[start:end])
+            ):
+                sure = exp(cut.confidence / len(cut.unknown))
+                spans[start, end] = "placed", sure * vocabulary.name_fits(keys, start, end)
+    return spans
+
+
+def _parts(keys: Keys, start: int, end: int) -> Iterator[tuple[int, int]]:
+    """Without the everyday words, which cling to a name when they are new to the segmenter."""
+    runs = groupby(range(start, end), lambda at: keys[at] == "of" or not is_everyday(keys[at]))
+    for _, run in runs:
+        if inner := [at for at in run if not is_everyday(keys[at])]:
+            yield inner[0], inner[-1] + 1
+
+
+def _judge(key: str, sightings: list[_Sighting]) -> Candidate:
+    """Each user counts once, with their best sighting."""
+    ranked = sorted(sightings, key=lambda seen: -seen.promise)
+    promises = {user: seen.promise for seen in ranked[::-1] for user in seen.request.speakers}
+    spellings = Counter(seen.text for seen in ranked)
+    return Candidate(
+        key,
+        spellings.most_common(1)[0][0],
+        list(dict.fromkeys(seen.request.text for seen in ranked))[:EXAMPLES],
+        REASONS[ranked[0].sign],
+        len(promises),
+        # Sorted, since a sum of floats depends on their order.
+        sum(sorted(promises.values())) / len(promises),
+    )

@@ -1,0 +1,83 @@
+"""The requests that new words are sought in, and the answers that reviewers gave."""
+
+from typing import NamedTuple
+
+import pandas as pd
+
+from sayagain.logs.tables import Connection, frame, records
+from sayagain.rewriting.names import name_key
+from sayagain.rewriting.safety import MAX_REQUEST_LENGTH, learn_protected_words
+from sayagain.rewriting.views import MAX_EVIDENCE
+from sayagain.settings import SafetySettings
+from sayagain.text.masking import is_masked
+from sayagain.text.normalise import words
+
+# Of those that the most users said, among the latest turns.
+MAX_REQUESTS = 30_000
+# From this many words, failed turns that were heard alike are taken to be the same request.
+MIN_WORDS_TO_SHARE = 4
+
+_LATEST = f"""
+    CREATE TEMP TABLE latest AS
+    SELECT turn_id, text, entities, coalesce(user_id, session_id) AS speaker,
+           coalesce(annotations.defect::bool, labels.defect) AS failed,
+           nullif(transcript, '') AS transcript
+    FROM (SELECT turn_id, text, entities, user_id, session_id, timestamp FROM turns
+          WHERE served IS NULL AND length(text) <= {MAX_REQUEST_LENGTH})
+    JOIN labels USING (turn_id)
+    LEFT JOIN (SELECT turn_id, defect, transcript FROM annotations) annotations USING (turn_id)
+    WHERE signal_is_language = 1 ORDER BY timestamp DESC, turn_id DESC LIMIT {MAX_EVIDENCE}"""
+
+_REQUESTS = f"""
+    WITH shared AS (
+        SELECT text, min(transcript) AS meant FROM latest
+        WHERE failed AND len(string_split(text, ' ')) >= {MIN_WORDS_TO_SHARE}
+        GROUP BY text HAVING count(DISTINCT transcript) = 1
+    ), said AS (
+        SELECT *, coalesce(transcript, if(failed, meant, NULL)) AS written
+        FROM latest LEFT JOIN shared USING (text))
+    SELECT coalesce(written, text) AS text, said.text AS heard, failed,
+           written IS NOT NULL AS is_transcript, list(DISTINCT speaker) AS speakers,
+           list_distinct(flatten(list([entity.value FOR entity IN entities]))) AS entities
+    FROM said WHERE length(coalesce(written, text)) <= {MAX_REQUEST_LENGTH}
+    GROUP BY 1, 2, 3, 4 ORDER BY len(speakers) DESC, 1, 2, 3, 4 LIMIT {MAX_REQUESTS}"""
+
+
+class Request(NamedTuple):
+    """`text` is what was said, as far as anyone knows, and `entities` are the NLU's values."""
+
+    text: str
+    heard: str
+    failed: bool
+    is_transcript: bool
+    speakers: list[str]
+    entities: list[str]
+
+
+class Answers(NamedTuple):
+    # By the key of the word as it was asked.
+    accepted: dict[str, bool]
+    # The keys of the spellings that reviewers confirmed.
+    spellings: frozenset[str]
+
+
+def gather_requests(db: Connection, catalog: pd.DataFrame, safety: SafetySettings) -> list[Request]:
+    """From `turns`, `labels` and `annotations`, short of those that may be private."""
+    db.execute(_LATEST)
+    turns = frame(db, "SELECT text, entities FROM latest")
+    protected = learn_protected_words(turns, catalog, safety)
+    return [
+        request
+        for request in (Request(**row) for row in records(db, _REQUESTS))
+        if not is_masked(both := f"{request.text} {request.heard}")
+        and protected.isdisjoint(words(both))
+    ]
+
+
+def read_answers(reviews: pd.DataFrame) -> Answers:
+    mine = reviews[reviews.kind == "word"].dropna(subset="text")
+    accepted = mine.decision == "accept"
+    return Answers(
+        dict(zip(map(name_key, mine.text), map(bool, accepted), strict=True)),
+        frozenset(map(name_key, mine.value[accepted].dropna())),
+    )

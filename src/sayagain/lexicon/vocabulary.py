@@ -1,0 +1,104 @@
+"""What the assistant knows, judging by the requests that worked and the real names."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from math import sqrt
+
+from rapidfuzz import fuzz, process
+
+from sayagain.lexicon.everyday import is_everyday, stems
+from sayagain.lexicon.evidence import Request
+from sayagain.lexicon.segmenter import Segmenter
+from sayagain.rewriting.names import MAX_NAME_WORDS, Name, find_names
+from sayagain.text.distance import likeness
+from sayagain.text.edits import wording
+
+# Of the names that the most users said. The rest are known only as wholes.
+MAX_NAMES = 20_000
+# From these likenesses, a text is taken for a mishearing: of any name, or of a word that is known
+# between the same neighbours.
+LIKE_A_NAME, LIKE_IN_PLACE = 0.8, 0.6
+MAX_RIVALS = 50
+# Where the logs show no names at all, no place is likelier to hold one than another.
+ANY_PLACE = 0.3
+_EDGE = ""
+
+Keys = tuple[str, ...]
+
+
+class Vocabulary:
+    def __init__(
+        self, requests: Sequence[Request], names: Mapping[str, Name], min_users: int, seed: int
+    ) -> None:
+        self.names = names
+        common = sorted(names, key=lambda key: (-names[key].users, key))[:MAX_NAMES]
+        self._spellings = [names[key].text for key in common]
+        named = [wording(text).keys for text in self._spellings]
+        self.words = _understood_words(requests, min_users).union(*named)
+
+        # Its symbols are words, and its words are names or single words.
+        self.segmenter = Segmenter(MAX_NAME_WORDS, seed)
+        self._after: dict[str, set[str]] = defaultdict(set)
+        self._before: dict[str, set[str]] = defaultdict(set)
+        self._uses: Counter[str] = Counter()
+        self._opens: Counter[str] = Counter()
+        self._closes: Counter[str] = Counter()
+        for keys in filter(None, named):
+            self.segmenter.learn(keys, [len(keys)])
+        for keys in dict.fromkeys(wording(r.text).keys for r in requests if not r.failed):
+            if keys and not any(map(self.is_new, keys)):
+                self._learn(keys)
+
+    def is_new(self, word: str) -> bool:
+        forms = stems(word) | {f"{word}s"}
+        return self.words.isdisjoint(forms) and word not in self.names and not is_everyday(word)
+
+    def name_fits(self, keys: Keys, start: int, end: int) -> float:
+        """From 0 to 1: how often a name stands beside each of the span's two neighbours."""
+        if not self._opens:
+            return ANY_PLACE
+        left, right = _neighbours(keys, start, end)
+        opens = self._opens[left] / (self._uses[left] + 1)
+        return sqrt(opens * self._closes[right] / (self._uses[right] + 1))
+
+    def sounds_like_a_name(self, text: str) -> bool:
+        near = process.extract(text, self._spellings, scorer=fuzz.ratio, processor=str.lower)
+        return any(likeness(text, name) >= LIKE_A_NAME for name, _, _ in near)
+
+    def sounds_like_a_word(self, keys: Keys, at: int) -> bool:
+        left, right = _neighbours(keys, at, at + 1)
+        rivals = sorted(self._after[left] & self._before[right] - {keys[at]})
+        near = process.extract(keys[at], rivals, scorer=fuzz.ratio, limit=MAX_RIVALS)
+        return any(likeness(keys[at], rival) >= LIKE_IN_PLACE for rival, _, _ in near)
+
+    def _learn(self, keys: Keys) -> None:
+        ends = set(range(1, len(keys) + 1))
+        for start, end, _ in find_names(keys, self.names):
+            ends -= set(range(start + 1, end))
+            left, right = _neighbours(keys, start, end)
+            self._opens[left] += 1
+            self._closes[right] += 1
+        self.segmenter.learn(keys, sorted(ends))
+        self._uses.update((_EDGE, *keys))
+        for left, right in pairwise((_EDGE, *keys, _EDGE)):
+            self._after[left].add(right)
+            self._before[right].add(left)
+
+
+def _neighbours(keys: Keys, start: int, end: int) -> tuple[str, str]:
+    return keys[start - 1] if start else _EDGE, keys[end] if end < len(keys) else _EDGE
+
+
+def _understood_words(requests: Sequence[Request], min_users: int) -> set[str]:
+    """Labels err, so a word that nearly always fails is not known for having passed a few times."""
+    users: dict[bool, dict[str, set[str]]] = {False: defaultdict(set), True: defaultdict(set)}
+    for request in requests:
+        for word in set(wording(request.heard).keys):
+            users[request.failed][word].update(request.speakers)
+    return {
+        word
+        for word, served in users[False].items()
+        if len(served) >= min(min_users, len(users[True][word]))
+        and min_users * len(served) >= len(users[True][word])
+    }
