@@ -22,7 +22,7 @@ from sayagain.lexicon.stream import Action, State, gains, play
 from sayagain.logs import catalog
 from sayagain.logs.tables import connect, write_table
 from sayagain.models.asker.dqn import Asker, Course
-from sayagain.models.asker.train import lexicon
+from sayagain.models.asker.train import _train, lexicon
 from sayagain.rewriting import names
 from sayagain.settings import DEFAULTS
 from sayagain.workspace import Workspace
@@ -184,7 +184,7 @@ def test_the_learned_policy_is_used_only_where_it_wins_on_unseen_answers():
         fitted_on.update(
             w.key for n in range(99) for w in days(np.random.default_rng(n)).candidates
         )
-        return lambda state: Action(int(state.confidence > np.log(0.55)))
+        return _train(days, budget, seed=0)
 
     # Reviewers accept what looks least promising, which no threshold can express.
     words, accepted = past_answers(300, lambda promise: promise < 0.45)
