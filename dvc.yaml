@@ -1,5 +1,8 @@
 # The stage graph. `sayagain learn` copies this file into each workspace, and the Airflow DAG takes
 # its tasks from it. A stage depends on its code through the fingerprint that `snapshot` writes.
+#
+# DVC keeps no record of a run that always happens or reads from a URL. The outputs of such stages
+# stay out of its cache, where `sayagain forget` could not find them.
 
 vars:
   - python: env SAYAGAIN_RUNNER=$PPID PATH=".sayagain-env/bin:.venv/bin:$PATH" python3 -m
@@ -11,7 +14,6 @@ stages:
     cmd: ${python} sayagain.pipelines.snapshot
     always_changed: true
     outs:
-      # Outputs that no run record names stay out of the cache, where `forget` could not find them.
       - artifacts/snapshot: {cache: false}
 
   ingest:
@@ -27,7 +29,7 @@ stages:
       - ${logs.path}
     params: [logs, privacy, annotations, catalog, gate.must_keep, intents.training_data]
     outs:
-      - artifacts/ingested
+      - artifacts/ingested: {cache: false}
     metrics:
       - reports/metrics/ingest.json
 
@@ -113,7 +115,7 @@ stages:
       - ${logs.path}
     params: [attribution, logs.path]
     outs:
-      - artifacts/attributor
+      - artifacts/attributor: {cache: false}
     metrics:
       - reports/metrics/train_attributor.json
 
@@ -131,8 +133,8 @@ stages:
       - ${logs.path}
     params: [mining.min_users, logs.path]
     outs:
-      - artifacts/causes
-      - artifacts/exports
+      - artifacts/causes: {cache: false}
+      - artifacts/exports: {cache: false}
     metrics:
       - reports/metrics/attribute.json
 

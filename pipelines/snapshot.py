@@ -4,7 +4,6 @@ It runs every time and writes the same bytes unless one of them changed.
 """
 
 import hashlib
-from datetime import UTC, datetime, timedelta
 
 import pyarrow.parquet as pq
 from sqlalchemy import Connection
@@ -12,9 +11,9 @@ from sqlalchemy import Connection
 from sayagain.logs.catalog import read_catalog
 from sayagain.logs.gathering import gather_annotations
 from sayagain.store import reviews
-from sayagain.store.database import opened, transaction
+from sayagain.store.database import opened
 from sayagain.store.decisions import JOINED, all_decisions
-from sayagain.store.erasures import delete_before, erased_ids
+from sayagain.store.erasures import erased_ids
 from sayagain.store.posted import RECORDS, all_records
 from sayagain.workspace import Workspace
 from sayagain.workspace.create import check_inputs_are_safe
@@ -28,7 +27,10 @@ def snapshot(workspace: Workspace) -> Result:
     workspace.state.mkdir(exist_ok=True)
     workspace.run_began.touch()
     if days := workspace.settings.privacy.retention_days:
-        _drop_expired(workspace, days)
+        # It imports DVC, which takes a second.
+        from sayagain.privacy.forgetting import drop_expired
+
+        drop_expired(workspace, days)
 
     workspace.code.mkdir(parents=True, exist_ok=True)
     for module in stage_modules(workspace.stages):
@@ -42,14 +44,6 @@ def snapshot(workspace: Workspace) -> Result:
         _export_traffic(db, workspace)
     posted = pq.read_metadata(workspace.posted).num_rows
     return Result(f"{len(annotations):,} annotations, {posted:,} posted turns")
-
-
-def _drop_expired(workspace: Workspace, days: int) -> None:
-    from sayagain.privacy.versions import drop_versions
-
-    with transaction(workspace.database) as db:
-        delete_before(db, datetime.now(UTC) - timedelta(days=min(days, 100_000)))
-    drop_versions(workspace, keep_current=True)
 
 
 def _export_reviews(db: Connection, workspace: Workspace) -> None:

@@ -61,6 +61,13 @@ def test_every_stage_has_a_fingerprint_of_just_its_own_code():
     assert not any("rewriting" in name for name in imported_modules("sayagain.pipelines.label"))
 
 
+def test_outputs_that_no_run_record_names_stay_out_of_the_cache():
+    for stage in YAML().load(ROOT / "dvc.yaml")["stages"].values():
+        if stage.get("always_changed") or "${logs.path}" in stage["deps"]:
+            cached = [out for out in stage.get("outs", []) if isinstance(out, str)]
+            assert set(cached) <= {"reports/verdict.json", "reports/deployment.json"}
+
+
 def test_help_imports_nothing_heavy_and_telemetry_is_off():
     probe = (
         "import os, sys, sayagain.cli.main;"

@@ -21,7 +21,7 @@ def test_the_live_rules_come_out_for_each_platform(workspace, tmp_path):
         set_blocked(db, rule_of(*BLOCKED), True, "")
     command = "sayagain", "export", "--out", (out := tmp_path / "out")
     run(*command, cwd=workspace.root)
-    assert "is not empty" in run(*command, cwd=workspace.root, fails=True)
+    assert "is not an empty folder" in run(*command, cwd=workspace.root, fails=True)
 
     rules = pd.read_csv(out / "rules.csv").set_index("text")
     assert rules.loc[HEARD, ["rewrite", "intent"]].tolist() == [MEANT, "play_song"]

@@ -111,6 +111,13 @@ def test_a_lasting_change_becomes_normal_after_four_weeks():
     assert days == list(range(14, 42))
 
 
+def test_logs_that_shrink_to_a_trickle_are_noticed():
+    turns = traffic()
+    assert titles_by_day(turns[(turns.day < 16) | (turns.luck < 0.005)])[-1] == [
+        "The logging changed: volume"
+    ]
+
+
 def test_a_busy_user_a_day_cut_short_and_a_stray_date_raise_nothing():
     turns = traffic().assign(user_id=lambda t: t.session_id)
     is_bot = (turns.day == 19) & (turns.luck < 0.2)

@@ -1,5 +1,7 @@
 """Planted strings, which must turn up nowhere."""
 
+import json
+import os
 import shutil
 from datetime import UTC, datetime, timedelta
 
@@ -10,6 +12,7 @@ from sqlalchemy import select
 
 import sayagain
 from benchmarks.service import wait_until
+from sayagain.errors import UserError
 from sayagain.logs.privacy import hashed_id
 from sayagain.privacy.forgetting import forget
 from sayagain.store import tables
@@ -91,7 +94,7 @@ def test_personal_details_reach_no_file(planted):
 
 
 def test_a_forgotten_user_is_in_no_file_and_stays_out(planted, tmp_path):
-    assert "Nothing of them is left" in run("sayagain", "forget", "nobody", cwd=planted.root)
+    assert "Found no turn of theirs" in run("sayagain", "forget", "nobody", cwd=planted.root)
     places = {name.split("/")[0] for name in holders(planted, PLANTED)}
     assert places >= {".cache", ".dvc", "artifacts", "state"} and statuses(planted)[0] == "live"
     assert any(name.startswith("state/releases") for name in holders(planted, PLANTED))
@@ -130,11 +133,21 @@ def test_forgetting_takes_no_other_users_rows(any_database, released):
         ]
 
 
+def test_forgetting_waits_for_a_stage_that_is_running(workspace):
+    stage = {"pid": os.getppid(), "cmd": "dvc repro"}
+    (workspace.root / ".dvc/tmp/rwlock").write_text(
+        json.dumps({"write": {str(workspace.turns): stage}})
+    )
+    with pytest.raises(UserError, match="is running"):
+        forget(workspace, ["user-1"], anyway=False)
+    assert statuses(workspace) == ["live"]
+
+
 def test_what_is_past_the_retention_period_leaves_the_tables_the_database_and_the_cache(workspace):
     with sayagain.Rewriter(workspace.root) as rewriter:
         for days in (1, 5):
             rewriter.decide(f"{days} days", timestamp=datetime.now(UTC) - timedelta(days))
-    oldest = (workspace.ingested / "day=2026-03-02/part.parquet").read_bytes()
+    oldest = (workspace.turns / "day=2026-03-02/part.parquet").read_bytes()
 
     def is_cached():
         objects = (path for path in workspace.root.glob(".dvc/cache/files/md5/*/*"))
@@ -144,7 +157,7 @@ def test_what_is_past_the_retention_period_leaves_the_tables_the_database_and_th
 
     set_params(workspace, privacy={"retention_days": 3})
     assert is_cached()
-    run("dvc", "repro", "-s", "snapshot", "ingest", cwd=workspace.root)
+    run("dvc", "repro", "-s", "snapshot", "ingest", "validate", cwd=workspace.root)
     run("dvc", "repro", "-s", "snapshot", cwd=workspace.root)
-    assert len(list(workspace.ingested.iterdir())) <= 4 and not is_cached()
+    assert len(list(workspace.turns.iterdir())) <= 4 and not is_cached()
     assert [row.original for row in stored(workspace, tables.decisions)] == ["1 days"]

@@ -15,6 +15,7 @@ from sayagain.release.sizing import size_canary, size_holdout
 from sayagain.schema import Check, Verdict
 from sayagain.store.audit import audit_log
 from sayagain.store.database import transaction
+from sayagain.store.rules import blocked_rules, set_blocked
 from sayagain.store.tables import metadata
 from tests.making import candidate, release, run, set_params, statuses
 
@@ -116,3 +117,12 @@ def test_every_step_is_in_the_audit_log_once(empty, monkeypatch):
 )
 def test_the_holdout_and_the_canary_shrink_as_traffic_grows(daily, holdout, canary):
     assert (size_holdout(daily), size_canary(daily)) == (holdout, canary)
+
+
+def test_a_review_cannot_lift_the_block_of_a_rollback(empty):
+    with transaction(empty.database) as db:
+        for is_blocked, by_review in ((True, False), (True, True), (False, True)):
+            set_blocked(db, "rule", is_blocked, "", by_review)
+        assert blocked_rules(db) == {"rule"}
+        set_blocked(db, "rule", False, "")
+        assert not blocked_rules(db)

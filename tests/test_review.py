@@ -56,7 +56,7 @@ def test_audio_plays_text_stays_text_and_nothing_else_is_fetched(released, page)
     (workspace.root / "data").mkdir()
     soundfile.write(workspace.root / "data/clip.wav", np.zeros(80_000), 8000)
     turn = {"distance": 0, "text": MARKUP, "response": MARKUP}
-    row = {"turn_id": "t", "speaker": "s", "sampling_probability": 1}
+    row = {"turn_id": "t", "speaker": "s", "session_id": "s", "sampling_probability": 1}
     clips = "clip.wav", "../state/hash.key"
     with transaction(workspace.database) as db:
         add_draw(db, [row | {"conversation": [turn | {"audio": clip}]} for clip in clips])

@@ -4,16 +4,18 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
+import numpy as np
 import pytest
 
 import sayagain
 from benchmarks.service import wait_until
-from sayagain.release.comparison import Comparison
+from sayagain.monitoring.estimation import Sample, Traffic
+from sayagain.release.comparison import Comparison, compare
 from sayagain.release.overrides import block_rule, promote, rollback
 from sayagain.release.rollout import Step, judge_canary, judge_shadow, plan_steps, take_step
 from sayagain.settings import load_settings
 from sayagain.store.database import transaction
-from sayagain.store.decisions import shadow_counts
+from sayagain.store.decisions import find_decisions, shadow_counts
 from sayagain.store.releases import find_release, move
 from tests.making import (
     HEARD,
@@ -128,6 +130,37 @@ def test_a_release_that_fails_in_shadow_goes_no_further(released):
     assert judge_shadow(None, 200, 4, 0, SETTINGS).to == "canary"
 
 
+def test_a_failure_in_service_is_recorded_so_that_it_counts_against_its_release(released):
+    with sayagain.Rewriter((workspace := released()).root) as rewriter:
+        rewriter.state.lineup.main.release.contest = lambda request: 1 / 0
+        reply = rewriter.decide(HEARD, user_id="u")
+    with transaction(workspace.database) as db:
+        (record,) = find_decisions(db, [reply.decision_id])
+    assert (reply.text, record.action, record.mode) == (HEARD, "failed", "live")
+
+
+@pytest.mark.parametrize("annotations", [0, 29, 30, 49, 50, 200])
+def test_more_annotations_never_spoil_a_clear_win(annotations):
+    def group(rate):
+        defects = (np.arange(2000) * rate % 1 < rate).astype(float)
+        rows, guess = np.arange(annotations), 0.01 + 0.98 * defects
+        return Traffic(np.ones(2000), guess), Sample(
+            rows, guess[rows], defects[rows], rows * 0 + 9.0
+        )
+
+    found = compare(group(0.1), group(0.28), 0.05)
+    assert (found.finding, found.is_annotated) == ("better", annotations >= 50)
+
+
+def test_a_canary_starts_anew_when_its_control_is_rolled_back(empty):
+    live = release(empty, "a").live
+    set_params(empty, rollout={"mode": "staged"})
+    take_step(empty, Step(found(empty, id := release(empty, "b").candidate), "canary", ""))
+    planned = Step(found(empty, id), "live", "it beat a harmful release")
+    rollback(empty, live, "")
+    assert take_step(empty, planned).to is None and statuses(empty) == ["canary", "rolled_back"]
+
+
 def test_daily_candidates_do_not_displace_a_canary_and_the_newest_goes_next(empty):
     set_params(empty, rollout={"mode": "staged"})
     canary = release(empty, "a").candidate
@@ -144,7 +177,7 @@ def test_racing_promotions_have_one_winner(empty):
     step = Step(found(empty, release(empty, "a").candidate), "live", "it won")
     with ThreadPoolExecutor(4) as pool:
         reasons = sorted(done.reason for done in pool.map(take_step, [empty] * 4, [step] * 4))
-    assert reasons == ["another command got there first"] * 3 + ["it won"]
+    assert reasons == ["another step got there first"] * 3 + ["it won"]
     assert not promote(empty, step.release.id, "")
 
 

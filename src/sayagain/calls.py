@@ -127,3 +127,8 @@ class Ticket:
     def luck(self, draw: int) -> float:
         """Uniform from 0 to 1, for the first or the second draw."""
         return int.from_bytes(self._random[4 * draw : 4 * draw + 4]) / 2**32
+
+
+def first_id_at(moment: datetime) -> str:
+    """Every ticket that is issued later has an id that sorts after this."""
+    return f"{int(moment.timestamp() * 1e9):016x}"

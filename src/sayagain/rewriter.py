@@ -6,7 +6,7 @@ import logging
 import os
 import time
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from datetime import UTC, datetime
 from functools import partial
@@ -48,6 +48,7 @@ class Rewriter:
     def __init__(self, workspace: str | Path = ".", shadow: bool = False) -> None:
         self.workspace = opened = Workspace.open(Path(workspace))
         self._key, self._zone = opened.key(), ZoneInfo(opened.settings.logs.timezone)
+        self.on_failure: Callable[[], object] = lambda: None
         self._shadowed = Counter[str]()
         self.deadline_seconds = opened.settings.serving.deadline_ms / 1000
         self.state = LiveState(opened, connect_nlu(opened, must_answer=False), shadow)
@@ -66,11 +67,12 @@ class Rewriter:
 
     def decide(self, text: str, **fields: Any) -> Reply:
         """Takes the fields of a Call. Never raises: on any failure, the original passes through."""
+        ticket = Ticket()
         try:
-            reply = self.begin(Call(text=text, **fields))
+            reply = self.begin(Call(text=text, **fields), ticket)
             return reply if isinstance(reply, Reply) else reply.result(self.deadline_seconds)
         except Exception as error:
-            return pass_through(text, error)
+            return self.pass_through(text, error, ticket)
 
     def record(self, turns: Iterable[Turn | Mapping[str, Any]]) -> None:
         """Stores all of these finished turns for good, or raises and stores none."""
@@ -79,18 +81,28 @@ class Rewriter:
             with self.state.database.shared() as db:
                 add_turns(db, posted)
 
-    def begin(self, call: Call) -> Reply | Future[Reply]:
+    def begin(self, call: Call, ticket: Ticket) -> Reply | Future[Reply]:
         """A thread costs more than most decisions, so only one that may block is given one."""
-        ticket = Ticket()
         try:
             return self._reply(call, ticket)
         except MustWait:
             ticket.may_wait = True
             return self._waiters.submit(self._reply, call, ticket)
 
+    def pass_through(self, text: str, error: BaseException, ticket: Ticket) -> Reply:
+        """A thread that is still at work on the ticket will record the failure under its id."""
+        self._count_failure(error)
+        id = ticket.id if ticket.may_wait else None
+        return Reply.model_construct(action="original", text=text, decision_id=id)
+
+    def _count_failure(self, error: BaseException) -> None:
+        # The type alone, because a message may quote the user.
+        logger.error("left a request alone after a %s", type(error).__name__)
+        self.on_failure()
+
     def _reply(self, call: Call, ticket: Ticket) -> Reply:
-        """If it raises, nothing has been recorded. Failures in shadow are recorded instead."""
-        if not self.state.is_in_step or self._is_late(ticket):
+        if not self.state.is_in_step:
+            self.on_failure()
             return Reply(action="original", text=call.text)
         user = self._hashed(call.user_id)
         speaker = user or self._hashed(call.session_id)
@@ -114,6 +126,7 @@ class Rewriter:
         )
         reply = Reply(action="original", text=text, decision_id=ticket.id, release=id)
         try:
+            self._check_deadline(ticket)
             if to.release and (contest := self._contest(to.release, call, user, ticket)):
                 context = context_of(text, user if contest.is_personal else None)
                 record = record._replace(
@@ -123,12 +136,16 @@ class Rewriter:
                     asked = speaker if call.may_ask else None
                     action, asks = self.state.guardrail.choose(contest, context, now, asked, ticket)
                     record, reply = _acting(action, asks, contest, record, reply)
-            if self._is_late(ticket):
-                raise TimeoutError
+            self._check_deadline(ticket)
+        except MustWait:
+            raise
         except Exception as error:
-            if to.mode != "shadow" or isinstance(error, MustWait):
-                raise
-            record = record._replace(action="failed")
+            # Unrecorded, a release's hardest requests would be missing from its comparison.
+            record = record._replace(action="failed", served=text, options=None, context=None)
+            reply = Reply(action="original", text=text, decision_id=ticket.id, release=id)
+            # A caller that waits for a thread counts the missed deadline itself.
+            if to.mode != "shadow" and not (ticket.may_wait and isinstance(error, TimeoutError)):
+                self._count_failure(error)
         self.state.unrecorded.append(record)
         return reply
 
@@ -146,8 +163,9 @@ class Rewriter:
             raise MustWait
         return release.contest(essence(request))
 
-    def _is_late(self, ticket: Ticket) -> bool:
-        return time.monotonic() - ticket.issued > self.deadline_seconds
+    def _check_deadline(self, ticket: Ticket) -> None:
+        if time.monotonic() - ticket.issued > self.deadline_seconds:
+            raise TimeoutError
 
     def _hashed(self, id: str | None) -> str | None:
         return hashed_id(self._key, id.strip()) if id and id.strip() else None
@@ -174,12 +192,6 @@ class Rewriter:
             decision_id=turn.decision_id,
             record=json.dumps(fields),
         )
-
-
-def pass_through(text: str, error: BaseException) -> Reply:
-    # The type alone, because a message may quote the user.
-    logger.error("left a request alone after a %s", type(error).__name__)
-    return Reply.model_construct(action="original", text=text)
 
 
 def _acting(

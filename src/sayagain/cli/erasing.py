@@ -16,7 +16,8 @@ def forget_users(folder: Path, users: list[str], anyway: bool) -> None:
     with locked(workspace.root, wait=False) as lock:
         erased = forget(workspace, users, anyway)
         if erased.releases is None:
-            print("Nothing of them is left here, and whatever comes under these ids stays out.")
+            print(f"Found no turn of theirs, and erased {erased.rows:,} rows of the database.")
+            print("Whatever comes under these ids stays out from now on.")
             print("If earlier logs held them, add --anyway to delete the releases and retrain.")
             return
         print(f"Erased {erased.turns:,} turns, {erased.rows:,} rows of the database, all outputs")

@@ -29,8 +29,8 @@ def export_fixes(folder: Path, out: Path) -> None:
     workspace = Workspace.open(folder)
     newest_trained(workspace)
     workspace.refuse_as_output(out)
-    if out.exists() and any(out.iterdir()):
-        raise UserError(f"{out} is not empty. Name a new folder with --out.")
+    if out.exists() and (not out.is_dir() or any(out.iterdir())):
+        raise UserError(f"{out} is not an empty folder. Name a new folder with --out.")
     with transaction(workspace.database) as db:
         # Without a service, no release gets past shadow.
         release, blocked = release_in(db, "live") or release_in(db, *ON_ITS_WAY), blocked_rules(db)

@@ -27,9 +27,9 @@ def status(
 
 @app.command()
 def sample(
-    out: Annotated[Path, typer.Option(metavar="FILE", help="A new .csv file.")] = Path(
-        "sample.csv"
-    ),
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A new .csv file; by default in samples/.")
+    ] = None,
     size: Annotated[int, typer.Option(min=1, max=10_000)] = 200,
     days: Annotated[
         int | None,

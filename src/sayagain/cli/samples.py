@@ -1,6 +1,7 @@
 """sayagain sample."""
 
 import csv
+from datetime import UTC, datetime
 from pathlib import Path
 from shlex import quote
 from typing import Any
@@ -10,7 +11,7 @@ import numpy as np
 from sayagain.errors import UserError
 from sayagain.interpreter.succession import current_interpreter
 from sayagain.logs.spreadsheets import as_text, id_as_text
-from sayagain.logs.tables import Connection, frame, records, value
+from sayagain.logs.tables import Connection, frame, in_share, records, value
 from sayagain.monitoring.current import current_traffic, label_sessions
 from sayagain.monitoring.rates import SPEAKER
 from sayagain.monitoring.sampling import draw
@@ -37,8 +38,11 @@ _AROUND = f"""
     ORDER BY distance"""
 
 
-def draw_sheet(folder: Path, out: Path, size: int, days: int | None, seed: int | None) -> None:
+def draw_sheet(
+    folder: Path, out: Path | None, size: int, days: int | None, seed: int | None
+) -> None:
     workspace = Workspace.open(folder)
+    out = out or workspace.samples / f"{datetime.now(UTC):%Y-%m-%d-%H%M%S}.csv"
     _check_path(workspace, out)
     interpreter, rng = current_interpreter(workspace), np.random.default_rng(seed)
     with current_traffic(workspace) as db:
@@ -46,7 +50,8 @@ def draw_sheet(folder: Path, out: Path, size: int, days: int | None, seed: int |
         label_sessions(db, workspace, interpreter, "SELECT session_id FROM candidates")
         found = frame(
             db,
-            f"""SELECT turn_id, defect_probability, {_GROUP} AS "group", {SPEAKER} AS speaker
+            f"""SELECT turn_id, defect_probability, {_GROUP} AS "group", {SPEAKER} AS speaker,
+                       session_id
                 FROM candidates JOIN labels USING (turn_id) ORDER BY turn_id""",
         )
         rows, chances = draw(found.defect_probability.to_numpy(), found.group.to_numpy(), size, rng)
@@ -54,23 +59,15 @@ def draw_sheet(folder: Path, out: Path, size: int, days: int | None, seed: int |
         for turn in records(db, _AROUND, ids=list(around)):
             around[turn["turn_id"]].append(turn)
 
-    about = zip(around.items(), found.speaker[rows], (chances * share).tolist(), strict=True)
-    drawn: list[dict[str, Any]] = [
-        {
-            "turn_id": id,
-            "conversation": conversation,
-            "speaker": speaker,
-            "sampling_probability": chance,
-        }
-        for (id, conversation), speaker, chance in about
-    ]
+    chosen = found.loc[rows, ["turn_id", "speaker", "session_id"]]
+    drawn = chosen.assign(sampling_probability=chances * share, conversation=list(around.values()))
     out.parent.mkdir(parents=True, exist_ok=True)
     # With the byte-order mark, a spreadsheet reads it as UTF-8.
     with out.open("x", encoding="utf-8-sig", newline="") as file:
-        cells = (_cells(row["conversation"], row["sampling_probability"]) for row in drawn)
+        cells = map(_cells, drawn.conversation, drawn.sampling_probability)
         csv.writer(file).writerows([_HEADER.split(), *cells])
     with transaction(workspace.database) as state:
-        add_draw(state, drawn)
+        add_draw(state, drawn.to_dict("records"))
     print(f"Drew {len(rows):,} of {turns:,} turns into {out}")
     print("Fill in defect from the top, with 1 or 0, and cause and transcript where you can. Then:")
     print(f"  sayagain learn --annotations {quote(str(out))} --workspace {quote(str(folder))}")
@@ -95,7 +92,7 @@ def _candidates(db: Connection, size: int, days: int | None, salt: int) -> tuple
     if not (count := value(db, f"SELECT count(*) {turns}")):
         raise UserError("there is no turn to draw: all are annotated, or none is of those days.")
     share = min(MAX_CANDIDATES / count, 1)
-    is_in = f"md5_number_lower('{salt}' || session_id) % 1000000 < {1e6 * share}"
+    is_in = in_share(f"'{salt}' || session_id", share)
     db.execute(f"CREATE TABLE candidates AS FROM ({turns}) WHERE {is_in}")
     return count, share
 

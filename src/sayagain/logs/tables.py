@@ -38,6 +38,11 @@ def connect(**tables: Path | pd.DataFrame) -> Iterator[Connection]:
         yield db
 
 
+def in_share(unit: str, share: float) -> str:
+    """SQL that holds for that share of the units, and always for the same ones."""
+    return f"md5_number_lower({unit}) % 1000000 < {1e6 * share}"
+
+
 def frame(db: Connection, query: str, **parameters: Any) -> pd.DataFrame:
     """Missing numbers are NaN, other missing values None, and lists hold plain dicts."""
     return db.sql(query, params=parameters or None).to_arrow_table().to_pandas()

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from sayagain.logs.coverage import WITHOUT
-from sayagain.logs.tables import Connection, frame, value
+from sayagain.logs.tables import Connection, frame, in_share, value
 from sayagain.schema import SLICES
 
 DAYS = 70
@@ -129,7 +129,9 @@ def choose_watched(db: Connection, days: int = DAYS) -> list[date]:
         """SELECT timestamp::DATE AS date, count(*) AS turns, epoch(max(timestamp::TIME)) AS ends
            FROM turns WHERE timestamp IS NOT NULL GROUP BY 1 ORDER BY 1""",
     )
-    solid = found[found.turns >= found.turns.median() / 100]
+    # A thin day counts only if it runs on from the others: then it is a loss, not a wrong clock.
+    spell = (pd.to_datetime(found.date).diff() > pd.Timedelta(days=1)).cumsum()
+    solid = found[(found.turns >= found.turns.median() / 100).groupby(spell).cummax()]
     if len(solid) and solid.ends.iloc[-1] < solid.ends.median() - 3600:
         solid = solid[:-1]
     last = solid.date.iloc[-1] if len(solid) else date(1970, 1, 1)
@@ -142,7 +144,7 @@ def choose_watched(db: Connection, days: int = DAYS) -> list[date]:
         SELECT * REPLACE (timestamp::DATE AS day), md5_number_lower({unit}) AS unit
         FROM turns WHERE timestamp::DATE BETWEEN '{first}' AND '{last}';
         CREATE OR REPLACE TEMP VIEW watched AS
-        SELECT *, unit % 1000000 < {1e6 * share} AS is_sampled FROM in_period
+        SELECT *, {in_share(unit, share)} AS is_sampled FROM in_period
         WHERE is_sampled OR turn_id IN (SELECT turn_id FROM annotations)""")
     return list(pd.date_range(first, last).date) if len(solid) else []
 

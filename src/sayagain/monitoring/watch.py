@@ -27,10 +27,8 @@ class Findings:
     quality: dict[str, Any]
     history: History
     replay: Replay
-
-    @property
-    def changes(self) -> list[Change]:
-        return self.replay.changes[-1] if self.history.days else []
+    changes: list[Change]
+    """Those that are open on the last day."""
 
 
 def watch(db: Connection, settings: MonitoringSettings, pages: Path) -> Findings:
@@ -49,4 +47,4 @@ def watch(db: Connection, settings: MonitoringSettings, pages: Path) -> Findings
     alerts = change_alerts(changes, history.days) + quality_alerts(quality, settings)
     if history.days:
         alerts += stale_alerts(db, history.days[-1], settings)
-    return Findings(Inspection(alerts, value(db, _EXTENT)), quality, history, replayed)
+    return Findings(Inspection(alerts, value(db, _EXTENT)), quality, history, replayed, changes)

@@ -1,18 +1,27 @@
-"""Erases users from a workspace. It can be killed at any point, and run again."""
+"""Erases users, and what has expired. Either can be killed at any point, and run again."""
 
 import shutil
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+
+from sqlalchemy import Connection as Transaction
 
 from sayagain.errors import UserError
 from sayagain.logs.gathering import ingest_now
 from sayagain.logs.privacy import hashed_id, hashed_in_sql
 from sayagain.logs.tables import Connection, connect, records
-from sayagain.privacy.versions import drop_versions
+from sayagain.privacy.versions import drop_versions, without_stages
 from sayagain.store.audit import log_step
 from sayagain.store.database import opened, transaction
-from sayagain.store.erasures import add_erasures, delete_speakers, overwrite_deleted
+from sayagain.store.erasures import (
+    add_erasures,
+    delete_before,
+    delete_samples,
+    delete_speakers,
+    overwrite_deleted,
+)
 from sayagain.store.marks import clear_mark, read_mark, set_mark
 from sayagain.store.releases import all_releases, move
 from sayagain.workspace import Workspace
@@ -27,7 +36,7 @@ _THEIRS = f"""
         FROM named UNION FROM ingested
         WHERE user_id IS NULL AND session_id IN (SELECT session_id FROM named)
     ), others AS (SELECT text FROM ingested ANTI JOIN theirs USING (turn_id))
-    SELECT turn_id, decision_id, if(user_id IS NULL, session_id, NULL) AS session_id,
+    SELECT turn_id, decision_id, session_id, if(user_id IS NULL, session_id, NULL) AS anonymous,
            if(text IN (FROM others), NULL, text) AS text
     FROM theirs"""
 
@@ -37,6 +46,8 @@ class Traces:
     turn_id: set[str] = field(default_factory=set)
     decision_id: set[str] = field(default_factory=set)
     session_id: set[str] = field(default_factory=set)
+    anonymous: set[str] = field(default_factory=set)
+    """The sessions of the turns that name no user."""
     text: set[str] = field(default_factory=set)
     """What nobody else has said."""
 
@@ -51,33 +62,32 @@ class Erasure:
     turns: int
     rows: int
     releases: list[str] | None
-    """None where no trace was found, and so nothing was deleted."""
-    is_overwritten: bool = True
+    """None where no turn was found, and so nothing has learned from them."""
+    is_overwritten: bool
 
 
 def forget(workspace: Workspace, users: Collection[str], anyway: bool) -> Erasure:
-    """Leaves the workspace to be trained again. `anyway`: even if no trace of them is found."""
-    key = workspace.key()
-    ids = [hashed_id(key, user.strip()) for user in users]
-    traces = _find_traces(workspace, ids)
-    speakers = {*ids, *traces.session_id, *(hashed_id(key, id) for id in traces.session_id)}
-    with transaction(workspace.database) as db:
-        add_erasures(db, ids)
-        add_erasures(db, [hashed_id(key, id) for id in traces.turn_id], of_turns=True)
-        rows = delete_speakers(db, speakers, traces.decision_id, traces.text)
-        if not (traces.turn_id or rows or anyway or read_mark(db, _UNFINISHED[0])):
-            return Erasure(0, 0, None)
-        set_mark(db, *_UNFINISHED)
-        log_step(db, "users", "erased", f"{len(ids):,} users, with {len(traces.turn_id):,} turns")
-        # Nothing says which of them has learned nothing from these users.
-        releases = [release.id for release in all_releases(db) if release.status != "erased"]
-        for id in releases:
-            move(db, id, "erased", "it may have learned from an erased user")
+    """May leave the workspace to be trained again. `anyway`: even if no turn is found."""
+    with without_stages(workspace):
+        key = workspace.key()
+        ids = [hashed_id(key, user.strip()) for user in users]
+        traces = _find_traces(workspace, ids)
+        speakers = {*ids, *traces.anonymous, *(hashed_id(key, id) for id in traces.anonymous)}
+        with transaction(workspace.database) as db:
+            add_erasures(db, ids)
+            add_erasures(db, [hashed_id(key, id) for id in traces.turn_id], of_turns=True)
+            rows = delete_speakers(db, speakers, traces.decision_id, traces.text)
+            rows += delete_samples(db, traces.session_id)
+            log_step(db, "users", "erased", f"{len(ids):,}, with {len(traces.turn_id):,} turns")
+            has_taught = traces.turn_id or anyway or read_mark(db, _UNFINISHED[0])
+            releases = _erase_releases(db) if has_taught else None
 
-    drop_versions(workspace, keep_current=False)
-    for folder in workspace.derived:
-        if folder.exists():
-            shutil.rmtree(folder)
+        if releases is not None:
+            drop_versions(workspace, keep_current=False)
+        # Without turns, only the snapshot can hold their decisions.
+        for folder in [workspace.posted.parent] if releases is None else workspace.derived:
+            if folder.exists():
+                shutil.rmtree(folder)
     with opened(workspace.database) as database:
         with database.exclusive() as db:
             # A service may have written a little more before it learned of the erasure.
@@ -86,6 +96,27 @@ def forget(workspace: Workspace, users: Collection[str], anyway: bool) -> Erasur
         with database.exclusive() as db:
             clear_mark(db, *_UNFINISHED)
     return Erasure(len(traces.turn_id), rows, releases, is_overwritten)
+
+
+def drop_expired(workspace: Workspace, days: int) -> None:
+    """Ingest leaves out the turns themselves."""
+    oldest = datetime.now(UTC) - timedelta(days=min(days, 100_000))
+    with transaction(workspace.database) as db:
+        delete_before(db, oldest)
+        for release in all_releases(db):
+            if release.status in ("retired", "rolled_back") and release.changed_at < oldest:
+                move(db, release.id, "erased", "it is past the retention period")
+                shutil.rmtree(workspace.releases / release.id, ignore_errors=True)
+    drop_versions(workspace, keep_current=True)
+
+
+def _erase_releases(db: Transaction) -> list[str]:
+    """All of them, since nothing shows that one has learned nothing from these users."""
+    set_mark(db, *_UNFINISHED)
+    ids = [release.id for release in all_releases(db) if release.status != "erased"]
+    for id in ids:
+        move(db, id, "erased", "it may have learned from an erased user")
+    return ids
 
 
 def _find_traces(workspace: Workspace, ids: list[str]) -> Traces:

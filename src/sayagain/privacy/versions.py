@@ -6,13 +6,32 @@ of our own stages' runs. The stages that have no such records keep their outputs
 
 import json
 from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
+from dvc.lock import LockError
 from dvc.repo import Repo
+from dvc.rwlock import rwlock
 from ruamel.yaml import YAML
 
+from sayagain.errors import UserError
 from sayagain.workspace import Workspace
+
+
+@contextmanager
+def without_stages(workspace: Workspace) -> Iterator[None]:
+    """Airflow runs stages one by one, so only DVC's own lock can keep them from the outputs."""
+    with Repo(str(workspace.root)) as repo, ExitStack() as stack:
+        Path(repo.tmp_dir).mkdir(exist_ok=True)
+        outputs = [str(workspace.artifacts), str(workspace.reports)]
+        try:
+            stack.enter_context(rwlock(repo.tmp_dir, repo.fs, "sayagain", [], outputs, False))
+        except LockError:
+            raise UserError(
+                "a stage of the pipeline is running. Wait for the run to end."
+            ) from None
+        yield
 
 
 def drop_versions(workspace: Workspace, keep_current: bool) -> None:

@@ -15,8 +15,8 @@ from sayagain.monitoring.rates import Group, are_comparable, estimate_alike
 
 # The mixture's scale: the test is quickest for defect rates that differ by about this much.
 LIKELY_EFFECT = 0.04
-# An anytime bound holds only once the estimate is about normal.
-MIN_ANNOTATIONS = 100
+# In each group. An anytime bound holds only once the estimate is about normal.
+MIN_ANNOTATIONS = 50
 
 
 @dataclass(frozen=True)
@@ -32,23 +32,27 @@ def compare(treated: Group, control: Group, significance: float) -> Comparison:
         return Comparison(
             "open", False, f"{turns:,} finished turns are of too few users to compare"
         )
-    unaided = interpreter_rate(treated[0]), interpreter_rate(control[0])
-    one, other = estimate_alike(treated, control)
-    gap, drawn = difference(one, other), len(treated[1].weight) + len(control[1].weight)
+    unaided = [interpreter_rate(traffic) for traffic, _ in (treated, control)]
+    corrected, drawn = (
+        estimate_alike(treated, control),
+        [len(g[1].weight) for g in (treated, control)],
+    )
+    is_annotated = min(drawn) >= MIN_ANNOTATIONS
+    one, other = corrected if is_annotated else unaided
     basis = (
-        f"corrected by {drawn:,} annotations"
-        if gap.annotations
-        else f"this rests on the interpreter alone, with {drawn:,} annotations, too few to check it"
+        f"corrected by {sum(drawn):,} annotations"
+        if is_annotated
+        else f"this rests on the interpreter alone, since the groups have {drawn[0]:,} and "
+        f"{drawn[1]:,} annotations, and each needs {MIN_ANNOTATIONS}"
     )
     reason = f"a defect rate of {one.value:.1%} against {other.value:.1%}; {basis}"
 
-    is_settled = not 0 < gap.annotations < MIN_ANNOTATIONS
-    # Harm need not wait for annotations to prove it, as long as they do not gainsay it.
-    is_harmful = is_above_zero(difference(*unaided), significance) and gap.value > 0
-    if is_harmful or (is_settled and is_above_zero(gap, significance)):
-        return Comparison("worse", bool(gap.annotations), reason)
-    is_better = is_settled and is_above_zero(difference(other, one), significance)
-    return Comparison("better" if is_better else "open", bool(gap.annotations), reason)
+    # Annotations too few to prove a thing can still gainsay it. Harm need not wait for their proof.
+    leaning, gaps = difference(*corrected).value, (difference(*unaided), difference(one, other))
+    if leaning > 0 and any(is_above_zero(gap, significance) for gap in gaps):
+        return Comparison("worse", is_annotated, reason)
+    is_better = leaning < 0 and is_above_zero(difference(other, one), significance)
+    return Comparison("better" if is_better else "open", is_annotated, reason)
 
 
 def is_above_zero(estimate: Estimate, significance: float) -> bool:

@@ -7,6 +7,7 @@ from sayagain.errors import UserError
 from sayagain.release.deployment import start_next_trial
 from sayagain.store.database import transaction
 from sayagain.store.decisions import find_rule
+from sayagain.store.habits import suspend_habits
 from sayagain.store.releases import Release, find_release, make_live, move, release_in
 from sayagain.store.rules import set_blocked
 from sayagain.workspace import Workspace
@@ -31,8 +32,12 @@ def latest_to_serve(db: Connection) -> Release | None:
 def withdraw(db: Connection, workspace: Workspace, release: Release, reason: str) -> None:
     """A live release gives way to the last whole one before it."""
     move(db, release.id, "rolled_back", reason)
-    passed_over = {release.id}
-    earlier = find_release(db, release.replaced) if release.status == "live" else None
+    if release.status != "live":
+        return
+    suspend_habits(db)
+    if canary := release_in(db, "canary"):
+        move(db, canary.id, "canary", "its control has changed, so its trial begins anew")
+    earlier, passed_over = find_release(db, release.replaced), {release.id}
     while earlier and earlier.id not in passed_over:
         if earlier.status == "retired" and _is_whole(workspace, earlier):
             move(db, earlier.id, "live", f"{release.id} was rolled back")

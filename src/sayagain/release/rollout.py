@@ -9,7 +9,8 @@ from sqlalchemy import Connection as Transaction
 
 from sayagain.alerts import Alert
 from sayagain.bundle import Bundle
-from sayagain.logs.tables import Connection, value
+from sayagain.calls import first_id_at
+from sayagain.logs.tables import Connection, in_share, value
 from sayagain.monitoring.current import current_traffic, label_sessions
 from sayagain.monitoring.rates import SPEAKER, group_of
 from sayagain.release.comparison import Comparison, compare
@@ -27,11 +28,12 @@ MAX_FAILED_SHARE = 0.02
 MAX_TURNS_A_GROUP = 100_000
 
 _STANDING = {"shadow": "in shadow", "canary": "the canary"}
+_IN_TRIAL = "trial = '{id}' AND mode = 'live' AND decision_id >= '{first}'"
 # The turns that a release served, and those that it is compared with.
 _GROUPS = {
     "canary": [
-        "trial = '{id}' AND mode = 'live' AND release = '{id}'",
-        "trial = '{id}' AND mode = 'live' AND release IS DISTINCT FROM '{id}'",
+        f"{_IN_TRIAL} AND release = '{{id}}'",
+        f"{_IN_TRIAL} AND release IS DISTINCT FROM '{{id}}'",
     ],
     "live": ["release = '{id}' AND mode = 'live'", "release = '{id}' AND mode = 'holdout'"],
 }
@@ -120,8 +122,8 @@ def take_step(workspace: Workspace, step: Step) -> Step:
         Bundle.open(workspace.releases / id)
     with transaction(workspace.database) as db:
         now = find_release(db, id)
-        if now and now.status != step.release.status:
-            return Step(now, None, "another command got there first")
+        if now and now != step.release:
+            return Step(now, None, "another step got there first")
         match step.to:
             case "live":
                 make_live(db, id, step.reason)
@@ -132,7 +134,10 @@ def take_step(workspace: Workspace, step: Step) -> Step:
             case "rolled_back":
                 withdraw(db, workspace, step.release, step.reason)
                 advice = "Find what it broke: sayagain status --rules lists what was served."
-                raise_alert(db, Alert(id, "assistant", f"release {id}", step.describe(), advice))
+                raise_alert(
+                    db,
+                    Alert(f"rollback:{id}", "assistant", f"release {id}", step.describe(), advice),
+                )
         start_next_trial(db)
     return step
 
@@ -142,16 +147,19 @@ def _ask_for_approval(db: Transaction, step: Step) -> None:
     if "won" not in (entry.step for entry in audit_log(db, id)):
         log_step(db, id, "won", step.reason)
         advice = f"Answer in the DAG sayagain_rollout, or run sayagain promote {id}."
-        raise_alert(db, Alert(id, "approval", f"release {id}", step.describe(), advice))
+        raise_alert(
+            db, Alert(f"approval:{id}", "approval", f"release {id}", step.describe(), advice)
+        )
 
 
 def _compare(db: Connection, workspace: Workspace, release: Release) -> Comparison:
     """The release's own interpreter judges both groups, so the measure never changes midway."""
-    groups = [group.format(id=release.id) for group in _GROUPS[release.status]]
+    first = first_id_at(release.changed_at)
+    groups = [group.format(id=release.id, first=first) for group in _GROUPS[release.status]]
     sampled, sessions = [], []
     for group in groups:
         share = MAX_TURNS_A_GROUP / max(value(db, f"SELECT count(*) FROM turns WHERE {group}"), 1)
-        sampled.append(f"md5_number_lower({SPEAKER}) % 1000000 < {1e6 * share}")
+        sampled.append(in_share(SPEAKER, share))
         sessions.append(f"""SELECT session_id FROM turns WHERE {group}
                             AND ({sampled[-1]} OR turn_id IN (SELECT turn_id FROM annotations))""")
     interpreter = Bundle.open(workspace.releases / release.id).interpreter

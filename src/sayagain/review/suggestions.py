@@ -90,7 +90,13 @@ def _record(desk: Desk, queue: Queue, item: str, decision: str, value: str) -> N
         if not add_review(db, queue.kind, item, decision, row["text"], value):
             raise HTTPException(409, "this has been decided already")
         if queue.kind == "rewrite" and value:
-            set_blocked(db, rule_of(row["text"], value), decision == "reject", "by its review")
+            set_blocked(
+                db,
+                rule_of(row["text"], value),
+                decision == "reject",
+                "by its review",
+                by_review=True,
+            )
 
 
 def _undo(desk: Desk, queue: Queue, item: str) -> None:
@@ -100,7 +106,9 @@ def _undo(desk: Desk, queue: Queue, item: str) -> None:
             # One that was accepted may be serving by now.
             if queue.kind == "rewrite" and review.value:
                 rule = rule_of(review.text, review.value)
-                set_blocked(db, rule, review.decision == "accept", "its review was undone")
+                set_blocked(
+                    db, rule, review.decision == "accept", "its review was undone", by_review=True
+                )
 
 
 def _queue(name: str) -> Queue:

@@ -15,11 +15,11 @@ from prometheus_client import CONTENT_TYPE_LATEST
 from pydantic import Field, TypeAdapter, ValidationError
 from sqlalchemy.exc import SQLAlchemyError
 
-from sayagain.calls import MAX_TURNS, Call, Reply, Turn
+from sayagain.calls import MAX_TURNS, Call, Reply, Ticket, Turn
 from sayagain.errors import UserError
 from sayagain.review.desk import Desk
 from sayagain.review.pages import create_pages
-from sayagain.rewriter import Rewriter, pass_through
+from sayagain.rewriter import Rewriter
 from sayagain.serving import metrics
 from sayagain.serving.guards import TOKEN_VARIABLE, admit, read_body
 
@@ -37,6 +37,7 @@ def create_app(rewriter: Rewriter) -> FastAPI:
             yield
 
     token, state = os.environ.get(TOKEN_VARIABLE), rewriter.state
+    rewriter.on_failure = metrics.failures.inc
     app = FastAPIOffline(
         title="sayagain", version=version("sayagain"), lifespan=lifespan, redoc_url=None
     )
@@ -50,8 +51,6 @@ def create_app(rewriter: Rewriter) -> FastAPI:
         reply = await _decide(rewriter, call)
         metrics.decisions(reply.action).inc()
         metrics.seconds.observe(time.monotonic() - start)
-        if reply.decision_id is None:
-            metrics.unrecorded.inc()
         return Response(reply.model_dump_json(), media_type="application/json")
 
     @app.post("/v1/turns", openapi_extra=_taking(_TURNS))
@@ -96,12 +95,13 @@ def create_app(rewriter: Rewriter) -> FastAPI:
 
 
 async def _decide(rewriter: Rewriter, call: Call) -> Reply:
+    ticket = Ticket()
     try:
-        if isinstance(reply := rewriter.begin(call), Reply):
+        if isinstance(reply := rewriter.begin(call, ticket), Reply):
             return reply
         return await asyncio.wait_for(asyncio.wrap_future(reply), rewriter.deadline_seconds)
     except Exception as error:
-        return pass_through(call.text, error)
+        return rewriter.pass_through(call.text, error, ticket)
 
 
 def _parse(kind: TypeAdapter[Body], body: bytes) -> Body:

@@ -12,7 +12,7 @@ from sayagain.live import CHORES, LiveState
 
 _DECISIONS = Counter("sayagain_decisions", "Replies, by action.", ["action"])
 decisions = cache(_DECISIONS.labels)
-unrecorded = Counter("sayagain_failures", "Requests that a failure or the deadline left alone.")
+failures = Counter("sayagain_failures", "Requests that a failure or the deadline left alone.")
 turns = Counter("sayagain_turns", "Finished turns that were stored.")
 seconds = Histogram(
     "sayagain_decision_seconds", "Time to decide.", buckets=(0.001, 0.003, 0.01, 0.03, 0.1, 0.3)

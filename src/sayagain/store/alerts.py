@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, fields
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import ColumnElement, Connection, Row, insert, literal, select, true, update
 
@@ -12,6 +12,7 @@ from sayagain.store.tables import alerts, deliveries
 
 # The source of alerts that tell of one moment, and so have no recovery.
 _EVENT = "event"
+EVENT_LASTS = timedelta(days=3)
 _IS_OPEN = alerts.c.closed_at.is_(None)
 
 
@@ -48,7 +49,12 @@ def address_alerts(db: Connection, destinations: Iterable[str]) -> None:
         owed = select(alerts.c.id, literal(destination), literal(False)).where(_IS_OPEN)
         rows = upsert(db, deliveries).from_select(["alert_id", "destination", "is_recovery"], owed)
         db.execute(rows.on_conflict_do_nothing())
-    _close(db, _IS_OPEN & (alerts.c.source == _EVENT))
+    is_old = alerts.c.raised_at < datetime.now(UTC) - EVENT_LASTS
+    _close(db, _IS_OPEN & (alerts.c.source == _EVENT) & is_old)
+
+
+def end_event(db: Connection, incident: str) -> None:
+    _close(db, _IS_OPEN & (alerts.c.incident == incident))
 
 
 def undelivered(db: Connection, destination: str) -> list[tuple[Incident, bool]]:

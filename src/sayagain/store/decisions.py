@@ -22,7 +22,7 @@ class Record(NamedTuple):
     mode: str
     """live, holdout or shadow."""
     action: str
-    """That of the reply, or `failed` where a release in shadow gave none in time."""
+    """That of the reply, or `failed` after an error or a missed deadline."""
     probability: float
     """With which this action was drawn."""
     original: str

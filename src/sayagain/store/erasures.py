@@ -56,6 +56,11 @@ def delete_speakers(
     return sum(_delete(db, column, values) for column, values in doomed)
 
 
+def delete_samples(db: Connection, sessions: Collection[str]) -> int:
+    """A drawn turn is stored with its neighbours, whoever said them."""
+    return _delete(db, samples.c.session_id, sessions)
+
+
 def delete_before(db: Connection, moment: datetime) -> None:
     for column in (decisions.c.at, posted_turns.c.received_at, votes.c.at, samples.c.drawn_at):
         db.execute(delete(column.table).where(column < moment))

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, bindparam, delete, select
 
 from sayagain.schema import Habit
 from sayagain.store.database import Database, upsert
-from sayagain.store.marks import read_mark, set_mark
+from sayagain.store.marks import clear_mark, read_mark, set_mark
 from sayagain.store.tables import personal_indexes as indexes
 
 _MARK = "personal_indexes"
@@ -27,6 +27,11 @@ def publish_habits(database: Database, version: str, batches: Iterable[list[dict
     with database.shared() as db:
         db.execute(delete(indexes).where(indexes.c.version != version))
         set_mark(db, _MARK, version)
+
+
+def suspend_habits(db: Connection) -> None:
+    """Until the next are published."""
+    clear_mark(db, _MARK, habits_version(db) or "")
 
 
 def habits_version(db: Connection) -> str | None:

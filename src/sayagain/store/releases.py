@@ -6,6 +6,7 @@ from typing import Literal
 
 from sqlalchemy import Connection, insert, select, update
 
+from sayagain.store.alerts import end_event
 from sayagain.store.audit import log_step
 from sayagain.store.database import in_utc
 from sayagain.store.tables import releases
@@ -57,6 +58,7 @@ def move(db: Connection, id: str, status: Status, reason: str) -> None:
     change = update(releases).where(releases.c.id == id)
     db.execute(change.values(status=status, changed_at=datetime.now(UTC)))
     log_step(db, id, status, reason)
+    end_event(db, f"approval:{id}")
 
 
 def make_live(db: Connection, id: str, reason: str) -> None:

@@ -13,7 +13,7 @@ _ANNOTATION = ("drawn_at", "turn_id", "defect", "cause", "transcript", "sampling
 
 
 def add_draw(db: Connection, rows: list[dict[str, Any]]) -> None:
-    """Each has `turn_id`, `speaker`, `sampling_probability` and `conversation`."""
+    """Each has `turn_id`, `speaker`, `session_id`, `sampling_probability` and `conversation`."""
     db.execute(insert(samples).values(drawn_at=datetime.now(UTC)), rows)
 
 

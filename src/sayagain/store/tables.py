@@ -44,7 +44,12 @@ audit = Table(
     Column("reason", Text, nullable=False),
 )
 
-blocked_rules = Table("blocked_rules", metadata, Column("rule", String(32), primary_key=True))
+blocked_rules = Table(
+    "blocked_rules",
+    metadata,
+    Column("rule", String(32), primary_key=True),
+    Column("by_review", Boolean, primary_key=True),
+)
 
 alerts = Table(
     "alerts",
@@ -158,6 +163,7 @@ samples = Table(
     Column("drawn_at", _MOMENT, nullable=False),
     Column("turn_id", Text, nullable=False),
     Column("speaker", Text, nullable=False),
+    Column("session_id", Text, nullable=False),
     Column("sampling_probability", Float, nullable=False),
     Column("conversation", JSON, nullable=False),
     Column("defect", Boolean),

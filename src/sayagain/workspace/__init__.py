@@ -33,6 +33,7 @@ class Workspace:
     params = _At("params.yaml")
     stages = _At("dvc.yaml")
     dags = _At("dags")
+    samples = _At("samples")
 
     # DVC deletes and restores these two.
     artifacts = _At("artifacts")

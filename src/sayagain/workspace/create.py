@@ -21,7 +21,7 @@ _PRIVATE = ("/state", "/.cache", f"/{ENVIRONMENT}")
 IGNORED = {
     ".dvcignore": _PRIVATE,
     ".gitignore": (
-        *("/data", "/artifacts", "/reports", "/dvc_plots", *_PRIVATE),
+        *("/data", "/artifacts", "/reports", "/dvc_plots", "/samples", "/export", *_PRIVATE),
         *("/.dvc/cache", "/.dvc/tmp", "/.dvc/config.local"),
     ),
 }

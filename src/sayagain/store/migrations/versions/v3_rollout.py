@@ -17,7 +17,11 @@ def upgrade() -> None:
     _index_where("status IN ('live', 'canary')", "one_of_each", "releases", "status", unique=True)
     op.add_column("decisions", sa.Column("trial", name))
     _index_where("mode = 'shadow'", "in_shadow", "decisions", "release", unique=False)
-    op.create_table("blocked_rules", sa.Column("rule", name, primary_key=True))
+    op.create_table(
+        "blocked_rules",
+        sa.Column("rule", name, primary_key=True),
+        sa.Column("by_review", sa.Boolean, primary_key=True),
+    )
     op.create_table(
         "audit",
         sa.Column("number", sa.Integer, primary_key=True),

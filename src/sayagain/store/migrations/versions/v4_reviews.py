@@ -20,6 +20,7 @@ def upgrade() -> None:
         sa.Column("drawn_at", moment, nullable=False),
         sa.Column("turn_id", sa.Text, nullable=False),
         sa.Column("speaker", sa.Text, nullable=False),
+        sa.Column("session_id", sa.Text, nullable=False),
         sa.Column("sampling_probability", sa.Float, nullable=False),
         sa.Column("conversation", sa.JSON, nullable=False),
         sa.Column("defect", sa.Boolean),
