@@ -5,10 +5,8 @@ import re
 import signal
 import subprocess
 import sys
-import sysconfig
 import time
 from importlib.metadata import distribution
-from pathlib import Path
 from types import SimpleNamespace
 
 import psutil
@@ -125,7 +123,8 @@ def test_learning_monitoring_approval_and_rollback_in_the_ui(airflow, workspace,
 def their_python(tmp_path):
     """An environment that holds Airflow and what Airflow needs, and nothing else."""
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "theirs"], check=True)
-    ours, theirs = Path(sysconfig.get_path("purelib")), next(tmp_path.glob("theirs/lib/*/site-*"))
+    ours = distribution("apache-airflow").locate_file("")
+    theirs = next(tmp_path.glob("theirs/lib/*/site-packages"))
     waiting, seen, parts = [Requirement("apache-airflow")], set(), set()
     while waiting:
         needed = waiting.pop()
