@@ -1,0 +1,31 @@
+"""An example of an intent, and what every format of training data can do."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    text: str
+    """Without entity markup."""
+    intent: str
+    entities: tuple[tuple[str, str], ...] = field(default=(), compare=False)
+    """The type and the value of each, as logged."""
+
+
+class TrainingData(Protocol):
+    name: str
+    examples: list[Example]
+
+    def extended(self, added: Sequence[Example]) -> bytes:
+        """The whole file, with these examples too."""
+
+    def diff(self, added: Sequence[Example]) -> str: ...
+
+
+def one_line(text: str) -> str:
+    """Line breaks and control characters would end a YAML block, or spoil a workbook."""
+    # Persian, Indic scripts and emoji need the two joiners.
+    kept = (c if c.isprintable() or c in "\u200c\u200d" else " " for c in text)
+    return " ".join("".join(kept).split())
