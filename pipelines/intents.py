@@ -1,0 +1,60 @@
+"""Improves the training data of intents from feedback, and lists what a person should decide."""
+
+from collections import Counter
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from sayagain.intents.learning import learn_intents
+from sayagain.intents.policy import ACTIONS
+from sayagain.intents.requests import gather_requests, read_votes
+from sayagain.intents.sheets import NewSheet
+from sayagain.intents.suggestions import SCHEMA
+from sayagain.intents.teaching import confident_examples
+from sayagain.intents.training_data import copied_training_data
+from sayagain.logs.tables import connect
+from sayagain.text.encoder import Encoder
+from sayagain.workspace import Workspace
+from sayagain.workspace.stage import Result, run_stage
+
+
+def intents(workspace: Workspace) -> Result:
+    settings = workspace.settings
+    encoder = Encoder(workspace.interpreter / "encoder", workspace.vector_cache)
+    with connect(**workspace.tables("turns", "labels")) as db:
+        requests = gather_requests(read_votes(db), encoder, settings)
+    data = copied_training_data(workspace.intent_examples) or NewSheet(
+        confident_examples(requests, settings.mining.min_users)
+    )
+    reviews = pd.read_parquet(workspace.reviews)
+    lesson = learn_intents(requests, data.examples, reviews, encoder, settings)
+
+    folder = workspace.intents
+    folder.mkdir(parents=True, exist_ok=True)
+    pq.write_table(pa.Table.from_pylist(lesson.suggestions, SCHEMA), folder / "suggestions.parquet")
+    (folder / data.name).write_bytes(data.extended(lesson.added))
+    (folder / "training.diff").write_bytes(data.diff(lesson.added).encode())
+
+    counts = Counter((row["status"], row["action"]) for row in lesson.suggestions)
+    applied, review = ({a: counts[status, a] for a in ACTIONS} for status in ("applied", "review"))
+    return Result(
+        f"{len(lesson.added):,} examples added to {len(data.examples):,}; "
+        f"{sum(review.values()):,} suggestions to review, {review['new_intent']:,} of new intents",
+        {
+            "requests": len(requests),
+            "examples": len(data.examples),
+            "intents": len({example.intent for example in data.examples}),
+            "added": len(lesson.added),
+            "held_back": lesson.held_back,
+            "accuracy_before": lesson.accuracy_before,
+            "accuracy_after": lesson.accuracy_after,
+            "applied": applied,
+            "review": review,
+            "policy": dict(lesson.policy),
+        },
+    )
+
+
+if __name__ == "__main__":
+    run_stage("intents", intents)

@@ -1,0 +1,121 @@
+"""One round of learning: from requests, examples and reviews to new examples and suggestions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from sayagain.intents.check import check_additions
+from sayagain.intents.classifier import MAX_EXAMPLES, Classifier, evenly
+from sayagain.intents.discovery import Proposal, propose_intents
+from sayagain.intents.examples import Example
+from sayagain.intents.features import Features
+from sayagain.intents.neighbours import within_quota
+from sayagain.intents.opinions import add_opinions, without_opinions
+from sayagain.intents.policy import (
+    MIN_CERTAINTY,
+    MIN_FAMILIARITY,
+    PUBLISHED,
+    Policy,
+    automatic,
+    situations,
+)
+from sayagain.intents.reviews import item_of, read_decisions, was_decided
+from sayagain.intents.sarsa import refit_policy
+from sayagain.intents.suggestions import Suggestion, about_proposal, about_requests, worth_asking
+from sayagain.intents.teaching import apply_reviews, as_examples, mark_examples
+from sayagain.settings import Settings
+from sayagain.text.encoder import Encoder
+
+MAX_ADDITIONS = 2000
+MAX_POOR_ANSWERS = 100
+
+
+@dataclass(frozen=True)
+class Lesson:
+    added: list[Example]
+    suggestions: list[Suggestion]
+    proposals: list[Proposal]
+    policy: Policy
+    held_back: int
+    accuracy_before: float | None
+    accuracy_after: float | None
+
+
+def learn_intents(
+    requests: pd.DataFrame,
+    examples: Sequence[Example],
+    reviews: pd.DataFrame,
+    encoder: Encoder,
+    settings: Settings,
+) -> Lesson:
+    min_users, seed = settings.mining.min_users, settings.seed
+    decisions = read_decisions(reviews)
+    taught, accepted = apply_reviews(decisions, requests, examples, encoder)
+    requests = mark_examples(requests, [*examples, *taught])
+    requests["situation"] = situations(requests)
+    known = evenly([*examples, *taught], MAX_EXAMPLES, seed)
+    features = Features(encoder, [example.text for example in known])
+    trusted = Classifier(features, known) if known else None
+    if trusted:
+        requests = add_opinions(requests, features, known, trusted, seed)
+    else:
+        requests = without_opinions(requests)
+
+    clusters = propose_intents(requests, known, encoder, min_users)
+    proposals = [p for p in clusters if not was_decided(requests.loc[p.rows], decisions, encoder)]
+    is_open = ~requests.is_example & ~requests.key.isin(decisions.key)
+    is_proposed = requests.index.isin([row for proposal in proposals for row in proposal.rows])
+    is_open &= ~is_proposed | (requests.familiarity >= MIN_FAMILIARITY)
+    # An intent that the examples lack may be defined in another file, and is not ours to correct.
+    is_open &= ~requests.is_sure | requests.intent.isin({e.intent for e in [*examples, *taught]})
+    policy = PUBLISHED
+    if settings.intents.policy == "learned":
+        policy = refit_policy(requests[is_open], known, encoder, min_users, seed)
+    requests["action"] = _actions(requests, policy, min_users)
+
+    candidates = requests[is_open & requests.action.isin(MIN_CERTAINTY)]
+    clear = within_quota(automatic(candidates, candidates.action, min_users))[:MAX_ADDITIONS]
+    wanted = as_examples(clear, clear.best)
+    passed, before, after = (
+        check_additions(features, known, trusted, wanted) if trusted else ([], None, None)
+    )
+    applied = clear[clear.text.isin({example.text for example in passed})]
+    doubtful = _doubtful(candidates.drop(applied.index), clear.index, min_users)
+
+    poor = requests[requests.action == "poor_answer"]
+    poor = poor[~poor.text.map(lambda text: item_of("poor_answer", text)).isin(decisions["item"])]
+    poor = poor.sort_values("users", ascending=False, kind="stable")[:MAX_POOR_ANSWERS]
+    is_common = poor.users >= min_users
+    widespread = [
+        *(about_proposal(proposal, requests) for proposal in proposals),
+        *about_requests(poor[is_common], requests, "review"),
+    ]
+    suggestions = [
+        *sorted(widespread, key=lambda suggestion: -suggestion["users"]),
+        *about_requests(worth_asking(doubtful, requests), requests, "review"),
+        *about_requests(poor[~is_common], requests, "review"),
+        *about_requests(applied, requests, "applied"),
+        *accepted,
+    ]
+    held_back = len(wanted) - len(passed)
+    return Lesson([*taught, *passed], suggestions, proposals, policy, held_back, before, after)
+
+
+def _actions(requests: pd.DataFrame, policy: Policy, min_users: int) -> pd.Series:
+    """Speech has no dwell time: there, many users failing with the right intent tell the same."""
+    is_right = (requests.best == requests.intent) & (
+        requests.certainty >= MIN_CERTAINTY["find_intent"]
+    )
+    fails = (requests.sign < 0) & (requests.users >= min_users)
+    return requests.situation.map(policy).mask(is_right & fails, "poor_answer")
+
+
+def _doubtful(left: pd.DataFrame, held_back: pd.Index, min_users: int) -> pd.DataFrame:
+    """What a person could settle, with why it was not applied."""
+    objection = pd.Series("", left.index)
+    objection[left.backers < min_users] = "Too few users back it."
+    objection[left.index.isin(held_back)] = "Applying it lowered cross-validated accuracy."
+    # Nobody complained, and both classifiers agree.
+    is_settled = (left.sign == 0) & (left.best == left.intent) & (left.margin > 0.9)
+    return left.assign(objection=objection)[~is_settled & (left.best != "")]

@@ -1,0 +1,108 @@
+"""The log as distinct requests, each with its intent, its feedback and who made it."""
+
+import numpy as np
+import pandas as pd
+
+from sayagain.intents.examples import one_line
+from sayagain.intents.feedback import combine, sign, signals
+from sayagain.intents.neighbours import find_paraphrases
+from sayagain.logs.tables import Connection, frame
+from sayagain.settings import Settings
+from sayagain.text import english
+from sayagain.text.encoder import Encoder
+from sayagain.text.masking import is_masked
+from sayagain.text.normalise import normalise, words
+
+MAX_TEXTS = 20_000
+MAX_VOTES = 20
+MAX_LENGTH = 300
+MAX_ANSWER_WORDS = 3
+# Below this, the text is too likely not what was said.
+MIN_ASR_CONFIDENCE = 0.5
+
+# The intent of a rewritten turn belongs to the rewrite. A question that only asks to say it
+# again invites a request and not an answer.
+_VOTES = rf"""
+    WITH said AS (
+        SELECT turn_id, text, coalesce(user_id, session_id) AS speaker, timestamp, feedback,
+               dwell_seconds, defect_probability, intent_confidence, entities,
+               if(fallback, NULL, intent) AS intent,
+               coalesce(fallback OR signal_reply_not_understood = 1, false) AS fell_back,
+               lag(signal_reply_asks = 1 AND signal_reply_not_understood = 0) OVER (
+                   PARTITION BY session_id ORDER BY position) AS was_asked
+        FROM turns JOIN labels USING (turn_id)
+        QUALIFY signal_is_language = 1 AND served IS NULL AND length(text) <= {MAX_LENGTH}
+            AND coalesce(asr_confidence, 1) >= {MIN_ASR_CONFIDENCE}
+            AND NOT (coalesce(was_asked, false)
+                     AND len(regexp_extract_all(text, '\S+')) <= {MAX_ANSWER_WORDS})
+    ), texts AS (
+        SELECT text FROM said GROUP BY text
+        ORDER BY least(count(DISTINCT speaker), {MAX_VOTES}) + (count(feedback) > 0)::INT DESC,
+                 max(timestamp) DESC, hash(text)
+        LIMIT {MAX_TEXTS})
+    SELECT text, intent, speaker, max(timestamp) AS timestamp,
+           avg(feedback::DECIMAL(7, 6)) AS rating, median(dwell_seconds) AS dwell_seconds,
+           avg(defect_probability::DECIMAL(7, 6)) AS defect_probability,
+           median(intent_confidence) AS confidence, bool_and(fell_back) AS fell_back,
+           arg_max(entities, turn_id) AS entities,
+           count(*) OVER (PARTITION BY text, intent) AS users
+    FROM said SEMI JOIN texts USING (text) GROUP BY text, intent, speaker
+    QUALIFY row_number() OVER (PARTITION BY text, intent
+        ORDER BY count(feedback) > 0 DESC, max(timestamp) DESC, speaker) <= {MAX_VOTES}
+    ORDER BY timestamp, hash(text), intent, speaker"""
+
+
+def read_votes(db: Connection) -> pd.DataFrame:
+    """From `turns` and `labels`, oldest first: a row for each text, intent and user."""
+    return frame(db, _VOTES)
+
+
+def gather_requests(votes: pd.DataFrame, encoder: Encoder, settings: Settings) -> pd.DataFrame:
+    """A row for each `key`, under the intent that most users got, in the spelling that most had."""
+    votes = votes[np.array([_is_request(text) for text in votes.text], bool)]
+    given = signals(votes, settings.intents.min_dwell_seconds)
+    votes = votes.assign(
+        **given,
+        key=votes.text.map(normalise),
+        intent=votes.intent.fillna("").map(one_line),
+        approves=sign(combine(given)) > 0,
+    )
+    by = ["key", "intent"]
+    # Other spellings give nobody a second vote.
+    spellings = votes.drop_duplicates([*by, "text"])
+    votes = votes.drop_duplicates([*by, "speaker"], keep="last")
+    grouped = votes.groupby(by, sort=False)
+    usual = spellings.sort_values("users", kind="stable").drop_duplicates(by, keep="last")
+    requests = usual.set_index(by)[["text", "entities", "users"]].reindex(grouped.size().index)
+    # Where more could have spoken up, fewer than `min_users` count for less.
+    quorum = grouped.size().clip(upper=settings.mining.min_users)
+    counts = grouped[list(given)].count()
+    means = grouped[list(given)].sum() / counts.clip(lower=quorum, axis=0)
+    requests = requests.assign(
+        text=requests.text.map(one_line),
+        users=np.maximum(requests.users, grouped.size()),
+        speakers=grouped.speaker.agg(tuple),
+        approvers=votes.speaker.where(votes.approves)
+        .groupby([votes.key, votes.intent])
+        .agg(_known),
+        confidence=grouped.confidence.mean().astype(float),
+        fell_back=grouped.fell_back.mean() > 0.5,
+        feedback=combine(means),
+        stayed=means.stay > 0,
+    ).reset_index()
+    most = requests.sort_values("users", kind="stable").drop_duplicates("key", keep="last")
+    requests = most.sort_index().reset_index(drop=True)
+    # A platform that logs no confidence has acted on its intent all the same.
+    is_sure = (requests.intent != "") & ~(requests.confidence < settings.intents.min_confidence)
+    paraphrases = pd.Series(find_paraphrases(encoder.encode(list(requests.text))), dtype=object)
+    return requests.assign(is_sure=is_sure, sign=sign(requests.feedback), paraphrases=paraphrases)
+
+
+def _known(speakers: pd.Series) -> tuple[str, ...]:
+    return tuple(speaker for speaker in speakers if isinstance(speaker, str))
+
+
+def _is_request(text: str) -> bool:
+    """A bare yes or no, or a bare number, answers something even if no question was logged."""
+    said = [word for word in words(text) if not word.isdigit()]
+    return not english.ANSWERS.issuperset(said) and not is_masked(text)

@@ -1,0 +1,87 @@
+"""The table that people review, ordered by what is most worth their time."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from sayagain.intents.discovery import Proposal
+from sayagain.intents.reviews import item_of
+
+SCHEMA = pa.schema(
+    {
+        **dict.fromkeys(("item", "action", "status", "text", "intent"), pa.string()),
+        "examples": pa.list_(pa.string()),
+        "reason": pa.string(),
+        "users": pa.int64(),
+    }
+)
+MAX_QUESTIONS = 500
+MAX_SHOWN = 8
+# What is left of a question's worth once a paraphrase of it has been asked.
+REDUNDANCY = 0.5
+
+Suggestion = dict[str, Any]
+
+
+def suggestion(
+    action: str,
+    status: str,
+    text: str,
+    intent: str,
+    examples: Sequence[str],
+    reason: str,
+    users: int,
+) -> Suggestion:
+    cells = item_of(action, text), action, status, text, intent, list(examples), reason, int(users)
+    return dict(zip(SCHEMA.names, cells, strict=True))
+
+
+def about_proposal(proposal: Proposal, requests: pd.DataFrame) -> Suggestion:
+    text, *others = requests.text[proposal.rows[: MAX_SHOWN + 1]]
+    reason = f"No intent fits these requests; wordings: {len(proposal.rows):,}."
+    return suggestion("new_intent", "review", text, proposal.name, others, reason, proposal.users)
+
+
+def about_requests(
+    chosen: pd.DataFrame, requests: pd.DataFrame, status: str
+) -> Iterator[Suggestion]:
+    """`chosen` are rows of `requests`, with an `action` and perhaps an `objection`."""
+    texts = requests.text.to_numpy()
+    for row in chosen.itertuples():
+        others = [text for text in texts[row.paraphrases] if text != row.text][:MAX_SHOWN]
+        # A request that founds no new intent needs one of the old.
+        action = "find_intent" if row.action == "new_intent" else row.action
+        intent = row.intent if action == "poor_answer" else row.best
+        reason = f"{_reason(row)} {getattr(row, 'objection', '')}".strip()
+        yield suggestion(action, status, row.text, intent, others, reason, row.users)
+
+
+def worth_asking(doubtful: pd.DataFrame, requests: pd.DataFrame) -> pd.DataFrame:
+    """First the close calls that many users meet, in this or other words, and each only once."""
+    doubt = np.zeros(len(requests))
+    doubt[doubtful.index] = (1 - doubtful.margin + 0.01) * (
+        1 + np.log(doubtful.users.astype(float))
+    )
+    paraphrases = requests.paraphrases.to_numpy()
+    worth = np.zeros(len(requests))
+    for row in doubtful.index:
+        worth[row] = doubt[row] * (1 + doubt[paraphrases[row]].sum() / 10)
+    order = []
+    for _ in range(min(len(doubtful), MAX_QUESTIONS)):
+        order.append(row := int(worth.argmax()))
+        worth[paraphrases[row]] *= REDUNDANCY
+        worth[row] = -1
+    return doubtful.loc[order]
+
+
+def _reason(row: Any) -> str:
+    if row.action == "poor_answer":
+        return "The intent seems right, but the answer did not satisfy."
+    feedback = {1: "positive feedback", 0: "no clear feedback", -1: "negative feedback"}[row.sign]
+    doubt = "" if row.is_sure else ", unsurely"
+    logged = f"Taken for {row.intent}{doubt}" if row.intent else "Given no intent"
+    rival = f"; it may also be {row.runner_up}" if row.margin < 0.5 and row.runner_up else ""
+    return f"{logged}, with {feedback}{rival}."
