@@ -9,6 +9,7 @@ import pyarrow.parquet as pq
 from sayagain.intents.learning import learn_intents
 from sayagain.intents.policy import ACTIONS
 from sayagain.intents.requests import gather_requests, read_votes
+from sayagain.intents.reviews import read_decisions
 from sayagain.intents.sheets import NewSheet
 from sayagain.intents.suggestions import SCHEMA
 from sayagain.intents.teaching import confident_examples
@@ -24,11 +25,11 @@ def intents(workspace: Workspace) -> Result:
     encoder = Encoder(workspace.interpreter / "encoder", workspace.vector_cache)
     with connect(**workspace.tables("turns", "labels")) as db:
         requests = gather_requests(read_votes(db), encoder, settings)
+    decisions = read_decisions(pd.read_parquet(workspace.reviews))
     data = copied_training_data(workspace.intent_examples) or NewSheet(
-        confident_examples(requests, settings.mining.min_users)
+        confident_examples(requests, decisions, settings.mining.min_users)
     )
-    reviews = pd.read_parquet(workspace.reviews)
-    lesson = learn_intents(requests, data.examples, reviews, encoder, settings)
+    lesson = learn_intents(requests, data.examples, decisions, encoder, settings)
 
     folder = workspace.intents
     folder.mkdir(parents=True, exist_ok=True)

@@ -29,7 +29,9 @@ MAX_DISTANCE = 0.3
 # A member's cosine with its cluster's centre, and its lead over any other large cluster's.
 MIN_CENTRALITY, MIN_LEAD = 0.5, 0.07
 LARGE = 5
-# A cluster with fewer users than this share of the clustered requests is mostly a splinter.
+# Fewer wordings that did get an intent are more likely one recurring mishearing.
+MIN_WORDINGS = 3
+# Of the users of all that is clustered. A smaller cluster is mostly a splinter.
 MIN_SHARE = 0.006
 
 
@@ -64,7 +66,8 @@ def propose_intents(
         members, inside = pool[clusters == cluster], vectors[clusters == cluster]
         users = max(len(set().union(*members.speakers)), int(members.users.max()))
         is_new = members.familiarity.median() <= MAX_TYPICAL_FAMILIARITY
-        if is_new and users >= max(min_users, MIN_SHARE * len(pool)):
+        is_new &= len(members) >= MIN_WORDINGS or (members.intent == "").all()
+        if is_new and users >= max(min_users, MIN_SHARE * pool.users.sum()):
             typicality = inside @ np.average(inside, axis=0, weights=members.users)
             found.append((users, members.iloc[np.argsort(-typicality, kind="stable")]))
 

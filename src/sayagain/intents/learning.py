@@ -20,7 +20,7 @@ from sayagain.intents.policy import (
     automatic,
     situations,
 )
-from sayagain.intents.reviews import item_of, read_decisions, was_decided
+from sayagain.intents.reviews import was_decided
 from sayagain.intents.sarsa import refit_policy
 from sayagain.intents.suggestions import Suggestion, about_proposal, about_requests, worth_asking
 from sayagain.intents.teaching import apply_reviews, as_examples, mark_examples
@@ -45,12 +45,11 @@ class Lesson:
 def learn_intents(
     requests: pd.DataFrame,
     examples: Sequence[Example],
-    reviews: pd.DataFrame,
+    decisions: pd.DataFrame,
     encoder: Encoder,
     settings: Settings,
 ) -> Lesson:
     min_users, seed = settings.mining.min_users, settings.seed
-    decisions = read_decisions(reviews)
     taught, accepted = apply_reviews(decisions, requests, examples, encoder)
     requests = mark_examples(requests, [*examples, *taught])
     requests["situation"] = situations(requests)
@@ -62,13 +61,10 @@ def learn_intents(
     else:
         requests = without_opinions(requests)
 
-    clusters = propose_intents(requests, known, encoder, min_users)
-    proposals = [p for p in clusters if not was_decided(requests.loc[p.rows], decisions, encoder)]
-    is_open = ~requests.is_example & ~requests.key.isin(decisions.key)
-    is_proposed = requests.index.isin([row for proposal in proposals for row in proposal.rows])
-    is_open &= ~is_proposed | (requests.familiarity >= MIN_FAMILIARITY)
     # An intent that the examples lack may be defined in another file, and is not ours to correct.
-    is_open &= ~requests.is_sure | requests.intent.isin({e.intent for e in [*examples, *taught]})
+    is_ours = requests.intent.isin({"", *(example.intent for example in known)})
+    is_open = ~requests.is_example & ~requests.key.isin(decisions.key)
+    is_open &= is_ours | (~requests.is_sure & (requests.sign < 0))
     policy = PUBLISHED
     if settings.intents.policy == "learned":
         policy = refit_policy(requests[is_open], known, encoder, min_users, seed)
@@ -81,11 +77,15 @@ def learn_intents(
         check_additions(features, known, trusted, wanted) if trusted else ([], None, None)
     )
     applied = clear[clear.text.isin({example.text for example in passed})]
-    doubtful = _doubtful(candidates.drop(applied.index), clear.index, min_users)
 
-    poor = requests[requests.action == "poor_answer"]
-    poor = poor[~poor.text.map(lambda text: item_of("poor_answer", text)).isin(decisions["item"])]
-    poor = poor.sort_values("users", ascending=False, kind="stable")[:MAX_POOR_ANSWERS]
+    clusters = propose_intents(requests.drop(applied.index), known, encoder, min_users)
+    proposals = [p for p in clusters if not was_decided(requests.loc[p.rows], decisions, encoder)]
+    left = candidates.drop(applied.index)
+    is_proposed = left.index.isin([row for proposal in proposals for row in proposal.rows])
+    left = left[~is_proposed | (left.familiarity >= MIN_FAMILIARITY)]
+    doubtful = _doubtful(left, clear.index, min_users)
+
+    poor = _poor_answers(requests, decisions)
     is_common = poor.users >= min_users
     widespread = [
         *(about_proposal(proposal, requests) for proposal in proposals),
@@ -109,6 +109,12 @@ def _actions(requests: pd.DataFrame, policy: Policy, min_users: int) -> pd.Serie
     )
     fails = (requests.sign < 0) & (requests.users >= min_users)
     return requests.situation.map(policy).mask(is_right & fails, "poor_answer")
+
+
+def _poor_answers(requests: pd.DataFrame, decisions: pd.DataFrame) -> pd.DataFrame:
+    reviewed = decisions.key[decisions.action == "poor_answer"]
+    poor = requests[(requests.action == "poor_answer") & ~requests.key.isin(reviewed)]
+    return poor.sort_values("users", ascending=False, kind="stable")[:MAX_POOR_ANSWERS]
 
 
 def _doubtful(left: pd.DataFrame, held_back: pd.Index, min_users: int) -> pd.DataFrame:

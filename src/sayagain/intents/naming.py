@@ -15,7 +15,8 @@ _EMPTY = frozenset(
     re.findall(
         r"\w+",
         "a an the i im me my you your it its is are am was be do does did can could would will to "
-        "of for in at and or that this what whats how please want need like have has there with",
+        "of for in at and or that this what whats how please want need like have has there with"
+        " get some any about",
     )
 )
 

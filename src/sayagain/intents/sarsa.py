@@ -4,6 +4,7 @@ A step takes one action on all of an epoch's requests that are in one situation.
 much better the examples then agree with the feedback on requests that were set aside.
 """
 
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import product
 
@@ -19,8 +20,8 @@ from sayagain.text.encoder import Encoder
 EPOCHS = 4
 EPISODES = 60
 EXPLORATION = 0.5
-# The paper has 1 for both, with which a value is only the last return seen.
-LEARNING_RATE = 0.05
+# The paper's discount and learning rate are 1, with which a value is only the last return seen.
+# Here a value is the mean of its returns.
 DISCOUNT = 0.3
 MIN_JUDGES, MAX_JUDGES = 30, 500
 # Of the softmax over cosines.
@@ -30,6 +31,7 @@ MIN_ADVANTAGE = 0.0002
 # A poor answer changes no example, so no reward speaks for or against reporting it.
 SITUATIONS = [situation for situation, action in PUBLISHED.items() if action != "poor_answer"]
 CHOICES = (NOTHING, "add_example", "find_intent", "more_examples")
+END = ("", NOTHING)
 
 
 class Replay:
@@ -76,37 +78,34 @@ def refit_policy(
     if len(judges) < MIN_JUDGES:
         return PUBLISHED
     replay = Replay(judges, requests.drop(judges.index), examples, encoder, min_users)
-    values = {situation: dict.fromkeys(CHOICES, 0.0) for situation in SITUATIONS}
+    # Where no action changes anything, there is nothing to learn.
+    steps = list(dict.fromkeys(key[:2] for key, sums in replay.changes.items() if sums.any()))
+    values: dict[tuple[str, str], float] = defaultdict(float)
+    visits: Counter[tuple[str, str]] = Counter()
 
     def greedy(situation: str) -> str:
-        worth = values[situation]
         # In a replay, a new intent and the right intent add the same examples.
-        usual = PUBLISHED[situation].replace("new_intent", "find_intent")
-        return max(CHOICES, key=lambda action: worth[action] + MIN_ADVANTAGE * (action == usual))
+        same = PUBLISHED[situation].replace("new_intent", "find_intent")
+        best = max(CHOICES, key=lambda action: values[situation, action])
+        return best if values[situation, best] > values[situation, same] + MIN_ADVANTAGE else same
 
-    def choose(situation: str) -> str:
+    def choose(situation: str) -> tuple[str, str]:
         explores = random.random() < EXPLORATION
-        return CHOICES[random.integers(len(CHOICES))] if explores else greedy(situation)
+        return situation, CHOICES[random.integers(len(CHOICES))] if explores else greedy(situation)
 
-    for _ in range(EPISODES):
-        steps = list(product(range(EPOCHS), SITUATIONS))
-        sums, action = replay.start, choose(SITUATIONS[0])
+    for _episode in range(EPISODES if steps else 0):
+        sums, move = replay.start, choose(steps[0][1])
         agreement = replay.agreement(sums)
-        for (epoch, situation), following in zip(steps, [*steps[1:], None], strict=True):
-            sums = sums + replay.changes[epoch, situation, action]
+        for (epoch, _), following in zip(steps, [*steps[1:], None], strict=True):
+            sums = sums + replay.changes[epoch, *move]
             reward = replay.agreement(sums) - agreement
             agreement += reward
-            next_action = choose(following[1]) if following else NOTHING
-            later = DISCOUNT * values[following[1]][next_action] if following else 0
-            values[situation][action] += LEARNING_RATE * (
-                reward + later - values[situation][action]
-            )
-            action = next_action
+            next_move = choose(following[1]) if following else END
+            visits[move] += 1
+            values[move] += (reward + DISCOUNT * values[next_move] - values[move]) / visits[move]
+            move = next_move
 
-    refitted = {situation: greedy(situation) for situation in SITUATIONS}
-    return {
-        situation: usual
-        if refitted.get(situation, usual) == usual.replace("new_intent", "find_intent")
-        else refitted[situation]
-        for situation, usual in PUBLISHED.items()
-    }
+    refitted = {situation: greedy(situation) for _, situation in steps}
+    if refitted.get("unsure_disapproved") == "find_intent":
+        del refitted["unsure_disapproved"]
+    return {**PUBLISHED, **refitted}

@@ -41,7 +41,8 @@ def suggestion(
 
 def about_proposal(proposal: Proposal, requests: pd.DataFrame) -> Suggestion:
     text, *others = requests.text[proposal.rows[: MAX_SHOWN + 1]]
-    reason = f"No intent fits these requests; wordings: {len(proposal.rows):,}."
+    nearest = requests.best[proposal.rows].mode()[0]
+    reason = f"No intent fits well; the nearest is {nearest}." if nearest else "No intent fits."
     return suggestion("new_intent", "review", text, proposal.name, others, reason, proposal.users)
 
 
@@ -53,7 +54,8 @@ def about_requests(
     for row in chosen.itertuples():
         others = [text for text in texts[row.paraphrases] if text != row.text][:MAX_SHOWN]
         # A request that founds no new intent needs one of the old.
-        action = "find_intent" if row.action == "new_intent" else row.action
+        is_disputed = status == "review" and row.best != row.intent and row.action != "poor_answer"
+        action = "find_intent" if row.action == "new_intent" or is_disputed else row.action
         intent = row.intent if action == "poor_answer" else row.best
         reason = f"{_reason(row)} {getattr(row, 'objection', '')}".strip()
         yield suggestion(action, status, row.text, intent, others, reason, row.users)

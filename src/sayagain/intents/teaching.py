@@ -14,9 +14,13 @@ from sayagain.text.normalise import normalise
 MAX_CONFIDENT = 30
 
 
-def confident_examples(requests: pd.DataFrame, min_users: int) -> list[Example]:
-    """In place of training data: each intent's commonest requests that the NLU was sure of."""
-    is_good = requests.is_sure & (requests.feedback >= 0) & ~requests.fell_back
+def confident_examples(
+    requests: pd.DataFrame, decisions: pd.DataFrame, min_users: int
+) -> list[Example]:
+    """In place of training data: the commonest requests that the NLU or users were sure of."""
+    is_good = (requests.is_sure & (requests.feedback >= 0)) | (requests.sign > 0)
+    is_good &= (requests.intent != "") & ~requests.fell_back
+    is_good &= ~requests.key.isin(decisions.key[decisions.action != "poor_answer"])
     good = requests[is_good]
     backers = count_backers(requests, good.intent, requests.intent.where(is_good))
     backed = good[backers >= min_users].sort_values("users", ascending=False, kind="stable")

@@ -1,0 +1,379 @@
+"""Learning intents: the team's files, the five actions, reviews, and the stage."""
+
+import csv
+import io
+import subprocess
+import sys
+from itertools import product
+from types import SimpleNamespace
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from ruamel.yaml import YAML
+
+from sayagain.errors import UserError
+from sayagain.intents.check import check_additions
+from sayagain.intents.classifier import Classifier, evenly
+from sayagain.intents.examples import Example, one_line
+from sayagain.intents.features import Features
+from sayagain.intents.feedback import combine, sign, signals
+from sayagain.intents.policy import PUBLISHED
+from sayagain.intents.reviews import COLUMNS
+from sayagain.intents.sarsa import refit_policy
+from sayagain.intents.suggestions import SCHEMA
+from sayagain.intents.training_data import copy_training_data, read_training_data
+from sayagain.logs.tables import connect, write_by_day
+from sayagain.pipelines import intents as stage
+from sayagain.schema import TURN_FIELDS
+from sayagain.workspace import Workspace
+
+NLU = """\
+version: "3.1"
+# Ours.
+nlu:
+- intent: weather  # the commonest
+  examples: |
+    - weather in [Oslo](city)
+    - is it cold in [NYC]{"entity": "city", "value": "New York"}
+
+- synonym: New York
+  examples: |
+    - NYC
+- intent: greet
+  examples:
+  - text: |
+      hello there
+    metadata: {mood: good}
+
+# What we say.
+responses:
+  utter_hi: [{text: hi}]"""
+KNOWN = {
+    "weather": ["what is the weather", "will it rain today", "weather forecast", "is it sunny out"],
+    "music": ["play some music", "play a song", "put on some jazz", "play my playlist"],
+    "alarm": ["set an alarm", "wake me up at six", "alarm for the morning", "set my alarm clock"],
+}
+EXAMPLES = [Example(text, intent) for intent, texts in KNOWN.items() for text in texts]
+PIZZAS = ["order a pizza", "order me a pizza", "i want to order a pizza", "get me a pizza"]
+
+_words = st.text(st.sampled_from("ab é=+-@#:,;|\"'\\\t\n\x85\u2028{}*&😀"), max_size=12)
+texts = _words.map(one_line).filter(lambda text: text and not text.startswith("'"))
+examples = st.lists(st.builds(Example, texts, texts | st.sampled_from(["greet", "weather", "no"])))
+
+
+@pytest.fixture(scope="module")
+def scratch(tmp_path_factory):
+    return tmp_path_factory.mktemp("intents")
+
+
+def read(path, content):
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return read_training_data(path)
+
+
+def patched(path, diff):
+    subprocess.run(["git", "apply", "--whitespace=nowarn"], input=diff, cwd=path.parent, check=True)
+    return path.read_bytes()
+
+
+def check_round_trip(path, content, added):
+    data = read(path, content)
+    extended = data.extended(added)
+    if added:
+        assert patched(path, data.diff(added).encode()) == extended
+    else:
+        assert (extended, data.diff(added)) == (content.encode(), "")
+    again = read(path, extended).examples
+    assert sorted(again, key=repr) == sorted([*data.examples, *added], key=repr)
+    return extended.decode()
+
+
+@given(examples, st.sampled_from(["\n", "\r\n"]), st.sampled_from(["", "\ufeff"]), st.data())
+def test_rasa_files_keep_every_line_and_read_back(scratch, added, newline, mark, data):
+    lines = NLU.split("\n")[: data.draw(st.sampled_from([7, 8, 16, 18, 20]))]
+    margin = data.draw(st.sampled_from(["", "  "]))
+    lines[3:16] = [margin + line for line in lines[3:16]]
+    content = mark + newline.join(lines) + data.draw(st.sampled_from(["", newline]))
+    after = iter(check_round_trip(scratch / "my nlu.yml", content, added).split(newline))
+    assert all(line in after for line in content.split(newline))
+
+
+@given(examples, st.sampled_from(",;\t|"), st.sampled_from(["\n", "\r\n"]), st.booleans())
+def test_sheets_keep_their_layout_and_hold_no_formula(scratch, added, mark, newline, ends):
+    rows = ["\ufeffOur intents", f"Intent{mark}note{mark}Utterance", f"greet{mark}{mark}hello"]
+    content = newline.join(rows) + newline * ends
+    after = check_round_trip(scratch / "intents.csv", content, added)
+    assert after.startswith(content)
+    cells = [cell for row in csv.reader(io.StringIO(after), delimiter=mark) for cell in row]
+    assert not any(cell.startswith(("=", "+", "-", "@")) for cell in cells)
+
+
+@given(st.integers(0, len(NLU)), st.integers(0, 30), _words, st.sampled_from([".yml", ".csv"]))
+def test_a_damaged_file_is_refused_or_can_be_extended(scratch, start, length, junk, ending):
+    whole = NLU if ending == ".yml" else "text,intent\n" + 'hi,greet\n"a, b",list\n' * 9
+    content = whole[:start] + junk + whole[start + length :]
+    try:
+        read(scratch / f"damaged{ending}", content)
+    except UserError:
+        return
+    added = [Example("is it hot", "weather"), Example("bye", "leave")]
+    check_round_trip(scratch / f"damaged{ending}", content, added)
+
+
+def test_entities_are_read_without_markup_and_written_with_it(tmp_path):
+    data = read(tmp_path / "nlu.yml", NLU)
+    assert [e.text for e in data.examples] == [
+        "weather in Oslo",
+        "is it cold in NYC",
+        "hello there",
+    ]
+    entities = (("city", "rome"), ("day", "monday"), ("city", "city"))
+    after = data.extended([Example("rain in Rome [on](x) monday", "weather", entities)]).decode()
+    assert YAML().load(after)["nlu"][0]["examples"].endswith("in [Rome](city) (on)(x) monday\n")
+
+
+def test_a_workbook_stays_one_and_is_saved_without_a_date(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["Title"], [None, "intent", "text"], [None, "greet", "hello"]):
+        book.active.append(row)
+    book.save(tmp_path / "intents.xlsx")
+    data, added = read_training_data(tmp_path / "intents.xlsx"), [Example("=1+1", "sum")]
+    assert read(tmp_path / "new.xlsx", data.extended(added)).examples == data.examples + added
+    assert data.extended(added)[10:14] == b"\0\0!\0"  # The zip format's first moment.
+    assert b"'=1+1,sum" in patched(tmp_path / "intents-added.csv", data.diff(added).encode())
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.csv", None, "does not exist"),
+        ("a.json", "{}", "unknown kind"),
+        ("a.csv", "text,topic\nhi,greet", "no column named intent"),
+        ("a.csv", "text,intent\n", "holds no examples"),
+        ("a.csv", "text,intent\nhi,\n", "line 2: the intent is empty"),
+        ("a.csv", "text,intent\nhi, you,greet\n", "line 2: the row has more or fewer"),
+        ("a.csv", b"text,intent\n\xe9,greet", "not UTF-8"),
+        ("a.yml", "intents: [greet]", "no list named nlu"),
+        ("a.yml", "nlu:\n- intent: [", "line 2 is not valid YAML"),
+        ("a.yml", "nlu:\n- intent: a\n  examples: |\n    - hi\n    ho", "line 5: begin each"),
+        ("a.yml", "nlu:\n- intent: a\n  intent: b", "line 3: this key is given twice"),
+    ],
+)
+def test_bad_training_data_is_named(tmp_path, name, content, message):
+    if content is not None:
+        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    with pytest.raises(UserError, match=message):
+        copy_training_data(tmp_path / name, tmp_path / "copy")
+
+
+def test_the_copy_replaces_the_last_one_and_imports_nothing_heavy(tmp_path):
+    read(tmp_path / "nlu.yml", NLU)
+    copy_training_data(tmp_path / "nlu.yml", tmp_path / "copy")
+    with pytest.raises(UserError, match="among outputs"):
+        copy_training_data(tmp_path / "copy/nlu.yml", tmp_path / "copy")
+    assert (tmp_path / "copy/nlu.yml").read_text() == NLU
+    copy_training_data(None, tmp_path / "copy")
+    assert not list((tmp_path / "copy").iterdir())
+    probe = "import sys, sayagain.intents.training_data; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", probe], text=True).split()
+    assert not {"numpy", "pandas", "scipy", "onnxruntime"} & set(loaded)
+
+
+def test_a_rating_outweighs_the_rest_and_a_missing_signal_says_nothing():
+    rows = [
+        (-1, 60, 0),
+        (1, 0, 1),
+        (None, 10, None),
+        (None, 9, None),
+        (None, None, 0.95),
+        [None] * 3,
+    ]
+    votes = pd.DataFrame(rows, columns=["rating", "dwell_seconds", "defect_probability"])
+    assert list(sign(combine(signals(votes, 10)))) == [-1, 1, 1, 0, -1, 0]
+
+
+def test_leaving_one_out_equals_refitting_without_it(encoder):
+    features = Features(encoder, [example.text for example in EXAMPLES])
+    refitted = Classifier(features, EXAMPLES[1:]).scores([EXAMPLES[0].text])[0]
+    assert Classifier(features, EXAMPLES).left_out_scores[0] == pytest.approx(refitted, abs=1e-4)
+
+
+def test_large_intents_are_thinned_first():
+    many = [Example(str(number), "large") for number in range(50)]
+    kept = evenly(many + EXAMPLES, 20, seed=0)
+    assert len(kept) == 20 and kept[8:] == EXAMPLES
+
+
+def test_additions_that_lower_accuracy_are_held_back_and_the_rest_pass(encoder):
+    features = Features(encoder, [example.text for example in EXAMPLES])
+    good = [Example("wake me at seven", "alarm")]
+    bad = [Example(f"{text} please", "music") for text in KNOWN["weather"]]
+    checked = check_additions(features, EXAMPLES, Classifier(features, EXAMPLES), good + bad)
+    assert checked.passed == good and checked.after >= checked.before
+
+
+def test_sarsa_takes_up_an_action_that_pays_and_drops_one_that_harms(encoder):
+    wordings = [f"{a} {b} {c}" for a, b, c in product(*[["one", "two", "three", "four", "five"]] * 3)]
+
+    def group(start, situation, intent, best, feedback):
+        said = pd.DataFrame({"text": [f"{start} {wording}" for wording in wordings]})
+        clear = {"certainty": 1.0, "familiarity": 1, "backers": 3, "users": 1, "confidence": 0.5}
+        rated = {"feedback": feedback, "sign": feedback}
+        return said.assign(situation=situation, intent=intent, best=best, **clear, **rated)
+
+    groups = [
+        group("thunder road volume", "sure_approved", "music", "music", 1),
+        group("thunder road volume", "unsure_unrated", "music", "weather", 0),
+    ]
+    requests = pd.concat(groups).sample(frac=1, random_state=0).reset_index(drop=True)
+    policy = refit_policy(requests, EXAMPLES, encoder, 3, seed=0)
+    assert policy["sure_approved"] != "nothing" and policy["unsure_unrated"] != "more_examples"
+    assert policy["unsure_disapproved"] == "new_intent"
+    assert refit_policy(requests[:20], EXAMPLES, encoder, 3, seed=0) == PUBLISHED
+
+
+def said(text, users="abc", intent=None, confidence=0.5, **fields):
+    turn = {"text": text, "intent": intent, "intent_confidence": confidence}
+    return [turn | {"user_id": user, "fallback": intent is None, **fields} for user in users]
+
+
+@pytest.fixture
+def run(tmp_path, encoder, monkeypatch):
+    """Runs the stage. Each turn is a session of its own, unless it names one."""
+    monkeypatch.setattr(stage, "Encoder", lambda *_: encoder)
+
+    def run(turns, reviews=(), examples=EXAMPLES, policy="published"):
+        workspace = Workspace(tmp_path)
+        workspace.params.write_text(f"intents: {{policy: {policy}}}")
+        extra = {"served": "VARCHAR", "p": "DOUBLE", "asks": "INT"}
+        log = pd.DataFrame(turns).reindex(columns=[*TURN_FIELDS, *extra]).astype(object)
+        ids = log.index.map(str).to_series(index=log.index)
+        log = log.assign(turn_id=ids, session_id=log.session_id.where(log.session_id.notna(), ids))
+        typed = ", ".join(
+            f"{name}::{kind} AS {name}" for name, kind in (TURN_FIELDS | extra).items()
+        )
+        with connect(log=log.where(log.notna(), None)) as db:
+            db.execute(f"""CREATE TABLE t AS
+                SELECT {typed}, turn_id::INT AS position, 'undated' AS day FROM log""")
+            labels = """SELECT turn_id, day, coalesce(p, 0.5) AS defect_probability,
+                (kind IS NULL)::INT AS signal_is_language, asks AS signal_reply_asks,
+                0 AS signal_reply_not_understood FROM t"""
+            write_by_day(db, "FROM t", workspace.turns, "turn_id")
+            write_by_day(db, labels, workspace.labels, "turn_id")
+        sheet = tmp_path / "ours.csv"
+        sheet.write_text("text,intent\n" + "".join(f"{e.text},{e.intent}\n" for e in examples))
+        copy_training_data(sheet if examples else None, workspace.intent_examples)
+        rows = [("intent", row["item"], verdict, row.text, name) for row, verdict, name in reviews]
+        pd.DataFrame(rows, columns=COLUMNS, dtype="string").to_parquet(workspace.reviews)
+
+        result = stage.intents(workspace)
+        table = pd.read_parquet(workspace.intents / "suggestions.parquet")
+        assert list(table) == SCHEMA.names and table["item"].is_unique
+        written = pd.read_csv(workspace.intents / ("ours.csv" if examples else "training.csv"))
+        return SimpleNamespace(
+            result=result,
+            table=table,
+            rows={row.text: (row.action, row.status, row.intent) for row in table.itertuples()},
+            added=dict(written[len(examples) :].to_numpy()),
+            files={path.name: path.read_bytes() for path in workspace.intents.iterdir()},
+        )
+
+    return run
+
+
+def test_each_situation_gets_its_action(run, tmp_path):
+    turns = [
+        *said("play some rock music", intent="music", feedback=1),
+        *said("what is the weather like", intent="music", confidence=0.9, feedback=-1),
+        *said("set an alarm for me", intent="alarm"),
+        *said("weather forecast", "a", "weather", 0.9, feedback=-1, dwell_seconds=30),
+        *said("play my playlist", intent="music", confidence=0.9, p=0.99),
+        *said("play a song for me", intent="music", confidence=0.99),
+        *(turn for text, user in zip(PIZZAS, "defg", strict=True) for turn in said(text, user)),
+    ]
+    done = run(turns)
+    proposal = done.table.iloc[0]
+    assert {proposal.text, *proposal.examples} == set(PIZZAS) and proposal.users == 4
+    assert done.rows == {
+        proposal.text: ("new_intent", "review", "order_pizza"),
+        "play my playlist": ("poor_answer", "review", "music"),
+        "weather forecast": ("poor_answer", "review", "weather"),
+        "play some rock music": ("add_example", "applied", "music"),
+        "what is the weather like": ("find_intent", "applied", "weather"),
+        "set an alarm for me": ("more_examples", "applied", "alarm"),
+    }
+    assert done.added == {text: row[2] for text, row in done.rows.items() if row[1] == "applied"}
+    assert patched(tmp_path / "ours.csv", done.files["training.diff"]) == done.files["ours.csv"]
+    assert "pizza" not in repr(done.result) and done.result.metrics["added"] == 3
+    assert run(turns, policy="learned").files == done.files
+
+
+def test_one_user_teaches_nothing(run):
+    turns = [t for n in range(9) for t in said(f"play track {n}", "aaaa", "music", feedback=1)]
+    done = run(turns + [turn for text in PIZZAS for turn in said(text, "aaaa")])
+    assert not done.added and "new_intent" not in set(done.table.action)
+    assert done.rows["play track 1"] == ("add_example", "review", "music")
+    # Nor can they ride on what others said.
+    tracks = [*EXAMPLES, Example("play the next track", "music"), Example("put on blues", "music")]
+    done = run(turns + said("play track", "bcd", "music", feedback=1), examples=tracks)
+    assert len(done.added) == 1 + 3
+
+
+def test_buttons_answers_rewrites_and_masked_or_misheard_texts_are_left_out(run):
+    liked = {"intent": "music", "feedback": 1}
+    turns = [
+        *said("play the blue button", kind="button", **liked),
+        *said("play a song for [MaskedEmail]", **liked),
+        *said("play some muse sick", served="play some music", **liked),
+        *said("play sum music", asr_confidence=0.2, **liked),
+        *said("yes", **liked),
+    ]
+    for user in "abc":
+        turns += said("play a song", user, session_id=user, asks=1, **liked)
+        turns += said("some jazz", user, session_id=user, **liked)
+    masked = pd.Series({"item": "0", "text": "call [MaskedPhone]"})
+    done = run(turns, [(masked, "accept", "music")])
+    assert not done.rows and not done.added and done.result.metrics["requests"] == 1
+
+
+def test_reviews_hold_when_the_log_changes(run):
+    turns = said("play loud", "a", "music", feedback=1) + said("snooze", "a", "music", feedback=-1)
+    pizzas = [turn for text in PIZZAS for turn in said(text, "de" if "me" in text else "f")]
+    asked = {row.text: row for _, row in run(turns + pizzas).table.iterrows()}
+    (proposal,) = (row for row in asked.values() if row.action == "new_intent")
+    grown = said("order a large pizza", "ghijklmn") + [
+        t for t in pizzas if t["text"] != proposal.text
+    ]
+    later = turns + grown + said("Play loud!", "bcd", "music", feedback=1)
+    assert {"new_intent", "add_example"} <= set(run(later).table.action)
+
+    reviews = [(asked["play loud"], "reject", None), (asked["snooze"], "accept", "alarm")]
+    done = run(later, [*reviews, (proposal, "reject", None)])
+    assert done.added == {"snooze": "alarm"}
+    assert not {"new_intent", "add_example"} & set(done.table.action)
+
+    done = run(later, [(proposal, "reject", None), (proposal, "accept", "food")])
+    assert {done.added[text] for text in [*PIZZAS, "order a large pizza"]} == {"food"}
+    assert list(done.table.status[done.table.action == "new_intent"]) == ["applied"]
+
+
+def test_without_training_data_confident_turns_of_several_users_stand_in(run, tmp_path):
+    turns = said("play a song", intent="music", confidence=0.9) + said("hi", "a", "greet", 1)
+    done = run(turns + said("stop it", intent="stop", confidence=0.9, p=0.8), examples=())
+    assert done.added == {"play a song": "music"}
+    diff = done.files["training.diff"]
+    assert patched(tmp_path / "training.csv", diff) == done.files["training.csv"]
+    corrected = (pd.Series({"item": "0", "text": "play a song"}), "accept", "sing")
+    assert run(turns, [corrected], examples=()).added == {"play a song": "sing"}
+
+
+@pytest.mark.parametrize("examples", [(), EXAMPLES[:1]])
+@pytest.mark.parametrize("texts", [[""], ["hello"], [*PIZZAS, "où est la gare", "天気"]])
+def test_bare_logs_succeed(run, texts, examples):
+    done = run([{"text": text} for text in texts], examples=examples, policy="learned")
+    assert not done.added and not done.files["training.diff"]
+    assert np.sum(done.table.action == "new_intent") == (len(texts) > 1)
