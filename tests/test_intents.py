@@ -217,7 +217,7 @@ def test_additions_that_lower_accuracy_are_held_back_and_the_rest_pass(encoder):
 
 
 def test_sarsa_takes_up_an_action_that_pays_and_drops_one_that_harms(encoder):
-    wordings = [f"{a} {b} {c}" for a, b, c in product(*[["one", "two", "three", "four", "five"]] * 3)]
+    wordings = list(map(" ".join, product(["one", "two", "three", "four", "five"], repeat=3)))
 
     def group(start, situation, intent, best, feedback):
         said = pd.DataFrame({"text": [f"{start} {wording}" for wording in wordings]})
