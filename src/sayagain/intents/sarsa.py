@@ -1,0 +1,111 @@
+"""Refits the policy by SARSA, replaying the log in epochs.
+
+A step takes one action on all of an epoch's requests that are in one situation. Its reward is how
+much better the examples then agree with the feedback on requests that were set aside.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from itertools import product
+
+import numpy as np
+import pandas as pd
+from scipy.special import softmax
+
+from sayagain.intents.examples import Example
+from sayagain.intents.features import unit
+from sayagain.intents.policy import NOTHING, PUBLISHED, Policy, automatic
+from sayagain.text.encoder import Encoder
+
+EPOCHS = 4
+EPISODES = 60
+EXPLORATION = 0.5
+# The paper's discount and learning rate are 1, with which a value is only the last return seen.
+# Here a value is the mean of its returns.
+DISCOUNT = 0.3
+MIN_JUDGES, MAX_JUDGES = 30, 500
+# Of the softmax over cosines.
+TEMPERATURE = 0.03
+# The published action stays unless another is worth this much more.
+MIN_ADVANTAGE = 0.0002
+# A poor answer changes no example, so no reward speaks for or against reporting it.
+SITUATIONS = [situation for situation, action in PUBLISHED.items() if action != "poor_answer"]
+CHOICES = (NOTHING, "add_example", "find_intent", "more_examples")
+END = ("", NOTHING)
+
+
+class Replay:
+    """Stands in for the NLU with each intent's mean vector, which a step updates in no time."""
+
+    def __init__(
+        self,
+        judges: pd.DataFrame,
+        requests: pd.DataFrame,
+        examples: Sequence[Example],
+        encoder: Encoder,
+        min_users: int,
+    ) -> None:
+        self._encoder = encoder
+        self._intents = pd.Index(sorted({example.intent for example in examples}))
+        self._judges = encoder.encode(list(judges.text))
+        self._judged = np.arange(len(judges)), self._intents.get_indexer(judges.intent)
+        self._feedback = judges.feedback.to_numpy()
+        self.start = self._sums([e.text for e in examples], [e.intent for e in examples])
+        self.changes = {}
+        epochs = np.arange(len(requests)) * EPOCHS // max(len(requests), 1)
+        for epoch, situation, action in product(range(EPOCHS), SITUATIONS, CHOICES):
+            part = requests[(epochs == epoch) & (requests.situation == situation)]
+            added = automatic(part, pd.Series(action, part.index, object), min_users)
+            self.changes[epoch, situation, action] = self._sums(list(added.text), list(added.best))
+
+    def agreement(self, sums: np.ndarray) -> float:
+        chances = softmax(self._judges @ unit(sums).T / TEMPERATURE, axis=1)
+        return float(np.mean(self._feedback * chances[self._judged]))
+
+    def _sums(self, texts: list[str], intents: list[str]) -> np.ndarray:
+        sums = np.zeros((len(self._intents), self._encoder.width), np.float32)
+        np.add.at(sums, self._intents.get_indexer(intents), self._encoder.encode(texts))
+        return sums
+
+
+def refit_policy(
+    requests: pd.DataFrame, examples: Sequence[Example], encoder: Encoder, min_users: int, seed: int
+) -> Policy:
+    """With too little feedback to judge by, the published one."""
+    random = np.random.default_rng(seed)
+    rated = requests[(requests.sign != 0) & requests.intent.isin({e.intent for e in examples})]
+    judges = rated.iloc[random.permutation(len(rated))[: min(len(rated) // 3, MAX_JUDGES)]]
+    if len(judges) < MIN_JUDGES:
+        return PUBLISHED
+    replay = Replay(judges, requests.drop(judges.index), examples, encoder, min_users)
+    # Where no action changes anything, there is nothing to learn.
+    steps = list(dict.fromkeys(key[:2] for key, sums in replay.changes.items() if sums.any()))
+    values: dict[tuple[str, str], float] = defaultdict(float)
+    visits: Counter[tuple[str, str]] = Counter()
+
+    def greedy(situation: str) -> str:
+        # In a replay, a new intent and the right intent add the same examples.
+        same = PUBLISHED[situation].replace("new_intent", "find_intent")
+        best = max(CHOICES, key=lambda action: values[situation, action])
+        return best if values[situation, best] > values[situation, same] + MIN_ADVANTAGE else same
+
+    def choose(situation: str) -> tuple[str, str]:
+        explores = random.random() < EXPLORATION
+        return situation, CHOICES[random.integers(len(CHOICES))] if explores else greedy(situation)
+
+    for _episode in range(EPISODES if steps else 0):
+        sums, move = replay.start, choose(steps[0][1])
+        agreement = replay.agreement(sums)
+        for (epoch, _), following in zip(steps, [*steps[1:], None], strict=True):
+            sums = sums + replay.changes[epoch, *move]
+            reward = replay.agreement(sums) - agreement
+            agreement += reward
+            next_move = choose(following[1]) if following else END
+            visits[move] += 1
+            values[move] += (reward + DISCOUNT * values[next_move] - values[move]) / visits[move]
+            move = next_move
+
+    refitted = {situation: greedy(situation) for _, situation in steps}
+    if refitted.get("unsure_disapproved") == "find_intent":
+        del refitted["unsure_disapproved"]
+    return {**PUBLISHED, **refitted}
