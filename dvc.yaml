@@ -23,7 +23,7 @@ stages:
     deps:
       - artifacts/snapshot/code/pipelines.ingest
       - artifacts/snapshot/key
-      - artifacts/snapshot/erased
+      - artifacts/snapshot/erased.json
       - artifacts/snapshot/posted.parquet
       - artifacts/snapshot/decisions.parquet
       - ${logs.path}
@@ -261,6 +261,23 @@ stages:
     plots:
       - reports/plots/arbiter_precision.json: {x: threshold, y: precision}
 
+  intents:
+    desc: Improves the training data of intents from feedback.
+    meta: {group: suggest}
+    cmd: ${python} sayagain.pipelines.intents
+    deps:
+      - artifacts/snapshot/code/pipelines.intents
+      - artifacts/snapshot/intents
+      - artifacts/snapshot/reviews.parquet
+      - artifacts/turns
+      - artifacts/labels
+      - artifacts/interpreter
+    params: [intents, seed, mining.min_users]
+    outs:
+      - artifacts/intents
+    metrics:
+      - reports/metrics/intents.json
+
   lexicon:
     desc: Finds unknown words and names, and chooses which to ask about.
     meta: {group: suggest}
@@ -371,6 +388,8 @@ stages:
       - reports/metrics/mine.json
       - reports/metrics/train_generator.json
       - reports/metrics/arbiter.json
+      - reports/metrics/intents.json
+      - reports/metrics/lexicon.json
       - reports/metrics/monitor.json
     outs:
       - reports/report.html

@@ -15,6 +15,7 @@ PARTS = {
     "serving": ("latency", "throughput"),
     "closed_loop": ("closed_loop",),
     "monitoring": ("intervals", "alarms", "canaries"),
+    "intents": ("intent_feedback", "intent_accuracy", "intent_discovery"),
     "asking": ("asking",),
     "generators": ("generators",),
 }

@@ -17,7 +17,7 @@ from sayagain.workspace.stage import Result, run_stage
 
 def deploy_candidate(workspace: Workspace) -> Result:
     with transaction(workspace.database) as state:
-        if erased_ids(state) != set(workspace.erased.read_text().split()):
+        if erased_ids(state) != workspace.erased_in_snapshot():
             raise UserError("a user was erased after this run began. Run it again from the start.")
     verdict = Verdict.from_dict(json.loads(workspace.verdict.read_text()))
     with connect(turns=workspace.turns) as db:

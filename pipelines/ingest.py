@@ -14,7 +14,7 @@ def ingest_logs(workspace: Workspace) -> Result:
     posted = (record for batch in batches for record in batch["record"].to_pylist())
     with connect() as db:
         decisions = pq.read_table(workspace.decisions)
-        erased = frozenset(workspace.erased.read_text().split())
+        erased = workspace.erased_in_snapshot()
         intake = ingest_own_logs(db, workspace, posted, lambda _: decisions, erased)
         if not value(db, "SELECT count(*) FROM ingested"):
             reasons = (f"  {count:,} where {reason}" for reason, count in intake.skipped.items())

@@ -33,7 +33,7 @@ def intents(workspace: Workspace) -> Result:
 
     folder = workspace.intents
     folder.mkdir(parents=True, exist_ok=True)
-    pq.write_table(pa.Table.from_pylist(lesson.suggestions, SCHEMA), folder / "suggestions.parquet")
+    pq.write_table(pa.Table.from_pylist(lesson.suggestions, SCHEMA), workspace.intent_suggestions)
     (folder / data.name).write_bytes(data.extended(lesson.added))
     (folder / "training.diff").write_bytes(data.diff(lesson.added).encode())
 

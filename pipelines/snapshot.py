@@ -8,6 +8,7 @@ import hashlib
 import pyarrow.parquet as pq
 from sqlalchemy import Connection
 
+from sayagain.intents.training_data import copy_training_data
 from sayagain.logs.catalog import read_catalog
 from sayagain.logs.gathering import gather_annotations
 from sayagain.store import reviews
@@ -15,7 +16,7 @@ from sayagain.store.database import opened
 from sayagain.store.decisions import JOINED, all_decisions
 from sayagain.store.erasures import erased_ids
 from sayagain.store.posted import RECORDS, all_records
-from sayagain.workspace import Workspace
+from sayagain.workspace import Workspace, write_json
 from sayagain.workspace.create import check_inputs_are_safe
 from sayagain.workspace.fingerprint import fingerprint, stage_modules
 from sayagain.workspace.stage import Result, run_stage
@@ -36,6 +37,7 @@ def snapshot(workspace: Workspace) -> Result:
     for module in stage_modules(workspace.stages):
         (workspace.code / module.removeprefix("sayagain.")).write_text(fingerprint(module))
     workspace.key_fingerprint.write_text(hashlib.sha512(workspace.key().encode()).hexdigest()[:16])
+    copy_training_data(workspace.training_data, workspace.intent_examples)
     with opened(workspace.database) as database, database.shared() as db:
         pq.write_table(
             annotations := gather_annotations(db, workspace), workspace.given_annotations
@@ -54,7 +56,7 @@ def _export_reviews(db: Connection, workspace: Workspace) -> None:
 
 
 def _export_traffic(db: Connection, workspace: Workspace) -> None:
-    workspace.erased.write_text("\n".join(sorted(erased_ids(db))))
+    write_json(workspace.erased, sorted(erased_ids(db)))
     for path, schema, tables in (
         (workspace.posted, RECORDS, all_records(db)),
         (workspace.decisions, JOINED, all_decisions(db)),

@@ -60,7 +60,7 @@ def test_a_change_reruns_only_what_depends_on_it(workspace, webhook):
 def test_a_second_release_can_be_rolled_back_for_good(workspace):
     first = status(workspace)["live"]
     set_params(workspace, safety={"protected_words": ["call", "ring"]})
-    assert repro(workspace)[0] == ALWAYS | {"arbiter", "bundle", "report"}
+    assert repro(workspace)[0] == ALWAYS | {"arbiter", "lexicon", "bundle", "report"}
     second = status(workspace)
     assert second["live"] != first and len(second["verdict"]["checks"]) == 6
     assert f"{first} is live again" in run("sayagain", "rollback", cwd=workspace.root)

@@ -111,6 +111,27 @@ def test_an_edited_rewrite_passes_the_gate_and_a_rejected_one_is_gone_at_once(wo
         }
 
 
+def test_an_intent_and_a_word_are_decided_and_reach_the_diff_and_the_vocabulary(workspace, page):
+    set_params(workspace, lexicon={"questions_a_day": 1})
+    asked = [
+        {"item": t, "text": t, "examples": [t], "reason": "", "users": 3} for t in ("zorb", "qux")
+    ]
+    pd.DataFrame(asked).to_parquet(workspace.word_questions)
+    with serving(workspace) as service:
+        for name, value in (("intents", "reviewed_intent"), ("words", "Zorbo")):
+            page.goto(f"{service.url}/review/{name}")
+            page.keyboard.press("e")
+            page.keyboard.type(value)
+            press(page, "Enter")
+        assert "questions are used up" in page.inner_text("main")
+    run("dvc", "repro", "-s", "snapshot", "intents", cwd=workspace.root)
+    assert ",reviewed_intent" in (workspace.intents / "training.diff").read_text()
+    assert pd.read_parquet(workspace.catalog).name.tolist() == ["Zorbo"]
+    run("sayagain", "export", cwd=workspace.root)
+    assert (workspace.root / "export/vocabulary.txt").read_text().startswith("Zorbo\n")
+    assert "intent: reviewed_intent" in (workspace.root / "export/rasa.yml").read_text()
+
+
 def test_the_pages_need_the_token_and_refuse_forms_from_other_sites(released, page, webhook):
     workspace = released()
     with serving(workspace, env=os.environ | {"SAYAGAIN_TOKEN": TOKEN}) as service:

@@ -16,8 +16,6 @@ from sayagain.rewriting.views import WHOLE
 from sayagain.workspace import Workspace
 from sayagain.workspace.stage import Result, run_stage
 
-QUESTIONS_FILE = "questions.parquet"
-
 
 def lexicon(workspace: Workspace) -> Result:
     settings = workspace.settings
@@ -38,7 +36,7 @@ def lexicon(workspace: Workspace) -> Result:
     choice = choose_policy(answered, answers.accepted, budget, partial(_train, seed=settings.seed))
     questions = spend(waiting, choice.policy, budget)
     workspace.lexicon.mkdir(parents=True, exist_ok=True)
-    pq.write_table(question_table(questions), workspace.lexicon / QUESTIONS_FILE)
+    pq.write_table(question_table(questions), workspace.word_questions)
     return Result(
         f"{len(questions):,} questions about {len(waiting):,} words (policy: {choice.name})",
         {

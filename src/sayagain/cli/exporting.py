@@ -41,7 +41,8 @@ def export_fixes(folder: Path, out: Path) -> None:
         with connect(**workspace.tables("turns", "attempts")) as tables:
             fixes = find_fixes(tables, replace(model, blocked=blocked))
 
-    applied = pq.read_table(workspace.intent_suggestions, filters=[("status", "=", "applied")])
+    is_example = [("status", "=", "applied"), ("action", "!=", "poor_answer")]
+    applied = pq.read_table(workspace.intent_suggestions, filters=is_example)
     phrases = formats.group_phrases(
         [(fix.intent, fix.parts()) for fix in fixes]
         + [(row["intent"], [Part(row["text"])]) for row in applied.to_pylist()]

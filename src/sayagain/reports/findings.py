@@ -21,6 +21,8 @@ STAGES = (
     "mine",
     "train_generator",
     "arbiter",
+    "intents",
+    "lexicon",
     "monitor",
 )
 
@@ -43,7 +45,8 @@ class Run:
 
     def findings(self) -> list[str]:
         alerts = (f"Alert: {alert.title}." for alert in self.alerts)
-        return [*self._logs(), *self._defects(), *self._rewrites(), *alerts, *self._release()]
+        learned = *self._defects(), *self._rewrites(), *self._suggestions()
+        return [*self._logs(), *learned, *alerts, *self._release()]
 
     def headline(self) -> str:
         rate = self.metrics["monitor"]["rate"]["value"]
@@ -116,6 +119,13 @@ class Run:
             yield "With too few transcripts, the arbiter learned from users' rephrases alone."
         if waiting := arbiter["awaiting_review"]:
             yield f"Rewrites that a safety rule keeps for a person to approve: {waiting:,}."
+
+    def _suggestions(self) -> Iterator[str]:
+        intents, words = self.metrics["intents"], self.metrics["lexicon"]["questions"]
+        if added := intents["added"]:
+            yield f"New examples of intents, in artifacts/intents/training.diff: {added:,}."
+        if (waiting := sum(intents["review"].values())) or words:
+            yield f"Waiting on the review pages: {waiting:,} about intents, {words:,} about words."
 
     def _release(self) -> Iterator[str]:
         yield f"Verdict: {self.verdict.outcome} ({'; '.join(self.verdict.reasons())})."

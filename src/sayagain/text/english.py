@@ -81,7 +81,8 @@ WRONG_SPEAKER = re.compile(
 
 NOT_UNDERSTOOD = re.compile(
     r"\b((didnt|dont|do not|did not|couldnt|cant) (quite )?(understand|catch|get that|hear)"
-    r"|not sure (what|how)|dont know (that|how|what)|rephrase|say (that|it) again|please repeat)\b"
+    r"|not sure (what|how|about that)|dont know (that|how|what)|rephrase|say (that|it) again"
+    r"|please repeat)\b"
 )
 NOT_FOUND = re.compile(
     r"\b((cant|cannot|couldnt|could not|didnt|unable to) find|no (such|results?|match)"

@@ -45,7 +45,7 @@ class Workspace:
     catalog = _At("artifacts/snapshot/catalog.parquet")
     posted = _At("artifacts/snapshot/posted.parquet")
     decisions = _At("artifacts/snapshot/decisions.parquet")
-    erased = _At("artifacts/snapshot/erased")
+    erased = _At("artifacts/snapshot/erased.json")
     reviews = _At("artifacts/snapshot/reviews.parquet")
     intent_examples = _At("artifacts/snapshot/intents")
     ingested = _At("artifacts/ingested")
@@ -189,6 +189,9 @@ class Workspace:
                 with suppress(FileExistsError):
                     os.link(draft.name, self.key_file)
         return self.key_file.read_text().strip()
+
+    def erased_in_snapshot(self) -> frozenset[str]:
+        return frozenset(json.loads(self.erased.read_text()))
 
     def metrics_file(self, stage: str) -> Path:
         return self.reports / "metrics" / f"{stage}.json"
