@@ -24,7 +24,7 @@ from sayagain.store.folders import locked
 from sayagain.text.encoder import Encoder
 from sayagain.workspace import Workspace
 from sayagain.workspace.create import prepare_workspace
-from tests.making import ROOT, release_bundle, run, set_params
+from tests.making import ROOT, plant, release_bundle, run, set_params
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -38,6 +38,12 @@ for name in (
     "SAYAGAIN_TOKEN",
 ):
     os.environ.pop(name, None)
+
+
+def pytest_collection_modifyitems(items):
+    """While one worker learns for Airflow's long test, the other has files that need no model."""
+    waiting = {item.path for item in items if "learned" in item.fixturenames}
+    items.sort(key=lambda item: (item.path.stem != "test_airflow", item.path in waiting))
 
 
 @pytest.fixture(scope="session")
@@ -68,9 +74,9 @@ def learned(simulated, shared):
     workspace = Workspace(shared / "learned/a workspace")
     with locked(workspace.root.parent):
         if not workspace.report.exists():
-            prepare_workspace(
-                workspace.root, str(simulated / "logs"), simulated / "annotations.csv"
-            )
+            logs = shutil.copytree(simulated / "logs", shared / "learned/logs")
+            for sheet in (simulated / "annotations.csv", plant(logs.parent)):
+                prepare_workspace(workspace.root, str(logs), sheet)
             brief = {"max_steps": 8, "max_requests": 16}
             set_params(workspace, generator=brief, rollout={"mode": "direct"})
             run("sayagain", "learn", cwd=workspace.root)

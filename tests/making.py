@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import sys
+from itertools import product
 from pathlib import Path
 
 from ruamel.yaml import YAML
@@ -22,6 +23,7 @@ from sayagain.store.releases import all_releases
 ROOT = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent
 HEARD, MEANT = "play paper votes", "play paper boats"
+PLANTED, DETAILS = "zxqvortigern", ("ann@example.com", "415-555-0123", "4111 1111 1111 1111")
 
 
 def write_log(path, turns):
@@ -133,3 +135,22 @@ def serve_users(rewriter, workspace, fails, users=200):
     (workspace.root / "sheet.csv").write_text("\n".join(truth))
     wait_until(lambda: not rewriter.state.unrecorded)
     return releases
+
+
+def plant(folder):
+    """One user's odd word, and many users' personal details. Returns a sheet with the word."""
+    turns = [
+        {"turn_id": f"p{n}", "session_id": "p", "user_id": "pat", "text": f"play {PLANTED} {n % 2}"}
+        | {"response": "Playing it.", "intent": "play_song", "fallback": False}
+        for n in range(6)
+    ]
+    for user, detail in product(range(6), DETAILS):
+        ids = {"session_id": f"{user}{detail[1]}{len(detail)}", "user_id": f"u{user}"}
+        turns += [
+            ids | {"text": f"ad {detail} to the lift", "fallback": True},
+            ids | {"text": f"add {detail} to the list", "response": f"I added {detail}."},
+        ]
+    dated = [turn | {"timestamp": 1773000000 + 9 * n} for n, turn in enumerate(turns)]
+    write_log(folder / "logs/planted.jsonl", dated)
+    (folder / "pat.csv").write_text(f"turn_id,defect,transcript\np0,1,play {PLANTED} too\n")
+    return folder / "pat.csv"

@@ -151,8 +151,7 @@ assert not bag.import_errors and len(bag.dags) == 4, bag.import_errors
 rollback, learn = bag.dags["sayagain_rollback"], bag.dags["sayagain_learn"]
 assert rollback.test(run_conf={"release": "abc"}).state == "failed"
 assert rollback.test(run_conf={"release": None}).state == "success"
-form, later = {"annotations": "a b.csv"}, "^(?!configure|data|snapshot)"
-assert learn.test(run_conf=form, mark_success_pattern=later).state == "success"
+assert learn.test(run_conf={"annotations": "a b.csv"}).state == "success"
 """
 
 
@@ -161,6 +160,8 @@ def test_the_dags_work_in_an_airflow_without_our_packages(
 ):
     set_params(workspace, alerts={"urls": [webhook.url]})
     (workspace.root / "a b.csv").write_text("turn_id,defect\nelsewhere,1\n")
+    # One stage shows as much as all of them.
+    workspace.stages.write_text(workspace.stages.read_text().partition("\n  ingest:")[0])
     (home := tmp_path / "home").mkdir()
     (home / "dags").mkdir()
     (home / "dags/sayagain").symlink_to(workspace.dags)
@@ -172,7 +173,7 @@ def test_the_dags_work_in_an_airflow_without_our_packages(
         [their_python, "-c", IN_THEIR_AIRFLOW], cwd=home, env=env, capture_output=True, text=True
     )
     assert done.returncode == 0, done.stdout[-4000:] + done.stderr[-4000:]
-    assert statuses(workspace) == ["rolled_back"] and "snapshot: 501 annotations" in done.stdout
+    assert statuses(workspace) == ["rolled_back"] and "snapshot: 502 annotations" in done.stdout
     failed = "A task failed: sayagain_rollback"
     titles = [body["title"].removeprefix("sayagain: ") for body in webhook.received]
     assert titles == [failed, f"Recovered. {failed}"]

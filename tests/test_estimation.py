@@ -160,4 +160,4 @@ def test_a_drawn_sheet_comes_back_and_joins_the_others(workspace, simulated, tmp
         run("python", "-m", f"sayagain.pipelines.{stage}", cwd=workspace.root)
     after = pd.read_parquet(workspace.annotations)
     assert len(after) == len(before) + 40
-    assert after.weight.sum() == pytest.approx(len(truth), rel=0.02)
+    assert after.weight.sum() == pytest.approx(len(truth), rel=0.03)

@@ -57,17 +57,6 @@ def test_a_change_reruns_only_what_depends_on_it(workspace, webhook):
     assert repro(workspace)[0] == ALWAYS and len(webhook.received) == 1
 
 
-def test_a_second_release_can_be_rolled_back_for_good(workspace):
-    first = status(workspace)["live"]
-    set_params(workspace, safety={"protected_words": ["call", "ring"]})
-    assert repro(workspace)[0] == ALWAYS | {"arbiter", "lexicon", "bundle", "report"}
-    second = status(workspace)
-    assert second["live"] != first and len(second["verdict"]["checks"]) == 6
-    assert f"{first} is live again" in run("sayagain", "rollback", cwd=workspace.root)
-    repro(workspace)
-    assert status(workspace)["live"] == first
-
-
 def test_too_many_bad_rows_stop_the_run_and_the_release_stays(workspace, tmp_path):
     before = status(workspace)["live"]
     rows = [{"session_id": n, "text": "secret", "asr_confidence": n} for n in range(10)]

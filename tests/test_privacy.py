@@ -2,7 +2,7 @@
 
 import json
 import os
-import shutil
+import re
 from datetime import UTC, datetime, timedelta
 
 import pandas as pd
@@ -11,29 +11,26 @@ import pytest
 from sqlalchemy import select
 
 import sayagain
-from benchmarks.service import wait_until
 from sayagain.errors import UserError
 from sayagain.logs.privacy import hashed_id
 from sayagain.privacy.forgetting import forget
 from sayagain.store import tables
 from sayagain.store.database import transaction
-from sayagain.workspace import Workspace
-from tests.making import HEARD, MEANT, run, set_params, statuses, write_log
+from tests.making import DETAILS, HEARD, MEANT, PLANTED, run, set_params, statuses, write_log
 
-PLANTED = "zxqvortigern"
-DETAILS = "ann@example.com", "415-555-0123", "4111 1111 1111 1111", "+14155550199"
+PHONE = "+14155550199"
 
 
 def holders(workspace, *needles):
-    """The files that hold any of these, compressed or not, beside the user's own."""
+    """The files that hold any of these, compressed or not."""
     found = set()
     for path in (path for path in workspace.root.rglob("*") if path.is_file()):
-        if path.is_relative_to(workspace.root / "data") or ".sayagain-env" in path.parts:
-            continue
-        content = path.read_bytes()
+        # The large files are networks' weights.
+        content = path.read_bytes() if path.stat().st_size < 10**7 else b""
         if content.startswith(b"PAR1"):
             table = pq.ParquetFile(path).read()
-            content = str(table.to_pydict()).encode()
+            texts = [n for n in table.column_names if "string" in str(table[n].type)]
+            content = str(table.select(texts).to_pydict()).encode()
         if any(needle.encode() in content for needle in needles):
             found.add(str(path.relative_to(workspace.root)))
     return found
@@ -44,74 +41,42 @@ def stored(workspace, table):
         return db.execute(select(table)).all()
 
 
-@pytest.fixture(scope="module")
-def planted(learned, simulated, tmp_path_factory):
-    """Learned from one user's odd word, and from many users' personal details."""
-    folder = tmp_path_factory.mktemp("planted") / "w"
-    workspace = Workspace(shutil.copytree(learned.root, folder, symlinks=True))
-    shutil.copytree(simulated / "logs", folder / "data/logs")
-    turns = [
-        {"turn_id": f"p{n}", "session_id": "p", "user_id": "pat", "text": f"play {PLANTED} {n % 2}"}
-        | {"response": "Playing it.", "intent": "play_song", "fallback": False}
-        for n in range(6)
-    ]
-    for user in range(6):
-        for detail in DETAILS[:3]:
-            ids = {"session_id": f"{user}{detail[0]}", "user_id": f"u{user}"}
-            turns += [
-                ids | {"text": f"ad {detail} to the lift", "fallback": True},
-                ids | {"text": f"add {detail} to the list", "response": f"I added {detail}."},
-            ]
-    dated = [turn | {"timestamp": 1773000000 + 9 * n} for n, turn in enumerate(turns)]
-    write_log(folder / "data/logs/more.jsonl", dated)
-    (folder / "data/pat.csv").write_text(f"turn_id,defect,transcript\np0,1,play {PLANTED} too\n")
-    set_params(
-        workspace,
-        logs={"path": "data/logs"},
-        annotations={"path": [str(simulated / "annotations.csv"), "data/pat.csv"]},
-        generator={"min_pairs": 10**6},
-        serving={"holdout": 0, "deadline_ms": 10_000},
-    )
-    with sayagain.Rewriter(folder) as rewriter:
-        call = {
-            "text": f"{HEARD} for {DETAILS[0]}",
-            "session_id": DETAILS[3],
-            "asr_confidence": 0.4,
-        }
+def test_personal_details_reach_no_file(workspace):
+    set_params(workspace, serving={"holdout": 0, "deadline_ms": 10_000})
+    call = {"text": f"{HEARD} for {DETAILS[0]}", "session_id": PHONE, "asr_confidence": 0.4}
+    with sayagain.Rewriter(workspace.root) as rewriter:
         assert rewriter.decide(**call).text == call["text"]
-        anonymous = rewriter.decide(f"hello {PLANTED}").decision_id
+        rewriter.record([call | {"answer": DETAILS[1]}])
+    assert holders(workspace, PHONE, *DETAILS) == set()
+    masked = holders(workspace, "Masked", "maskedemail", "maskedphone", "maskedcard")
+    assert {"state/sayagain.db", "artifacts/turns/day=2026-03-08/part.parquet"} <= masked
+    assert not [name for name in masked if re.search("rewriter|personal|mined|intents", name)]
+
+
+def test_a_forgotten_user_is_in_no_file_and_stays_out(workspace, tmp_path):
+    quick = {"holdout": 0, "deadline_ms": 10_000}
+    set_params(workspace, serving=quick, generator={"min_pairs": 10**6})
+    with sayagain.Rewriter(workspace.root) as rewriter:
         own = {"text": f"hello {PLANTED}", "session_id": "q", "user_id": "pat"}
-        rewriter.record([call | {"answer": DETAILS[1]}, own | {"decision_id": anonymous}])
-    run("sayagain", "learn", cwd=folder)
-    return workspace
+        rewriter.record([own | {"decision_id": rewriter.decide(own["text"]).decision_id}])
+    places = holders(workspace, PLANTED)
+    assert {name.split("/")[0] for name in places} >= {".cache", ".dvc", "artifacts", "state"}
+    assert any(name.startswith("state/releases") for name in places)
+    assert "Found no turn of theirs" in run("sayagain", "forget", "nobody", cwd=workspace.root)
+    assert statuses(workspace) == ["live"]
 
-
-def test_personal_details_reach_no_file(planted):
-    assert holders(planted, *DETAILS) == set()
-    assert "artifacts/snapshot/posted.parquet" in holders(planted, "MaskedEmail")
-    learned_from = holders(planted, "Masked", "maskedemail", "maskedphone", "maskedcard")
-    assert not [name for name in learned_from if "rewriter" in name or "personal" in name]
-
-
-def test_a_forgotten_user_is_in_no_file_and_stays_out(planted, tmp_path):
-    assert "Found no turn of theirs" in run("sayagain", "forget", "nobody", cwd=planted.root)
-    places = {name.split("/")[0] for name in holders(planted, PLANTED)}
-    assert places >= {".cache", ".dvc", "artifacts", "state"} and statuses(planted)[0] == "live"
-    assert any(name.startswith("state/releases") for name in holders(planted, PLANTED))
-
-    with sayagain.Rewriter(planted.root) as rewriter:
-        printed = run("sayagain", "forget", "pat", cwd=planted.root)
+    printed = run("sayagain", "forget", "pat", cwd=workspace.root)
+    with sayagain.Rewriter(workspace.root) as rewriter:
         rewriter.decide(PLANTED, user_id="pat")
-        rewriter.record([{"text": PLANTED, "session_id": "r", "user_id": "pat"}])
-        wait_until(lambda: rewriter.decide(HEARD, asr_confidence=0.4).text == MEANT)
-    assert "Erased 7 turns" in printed and "data/logs" in printed and "DVC remote" in printed
-    assert holders(planted, PLANTED) == set()
-    assert statuses(planted) == ["live", "erased", "erased"]
-    assert planted.metrics("ingest")["skipped"] == {"the user was erased": 6}
+        rewriter.record([own])
+        assert rewriter.decide(HEARD, asr_confidence=0.4).text == MEANT
+    assert "Erased 7 turns" in printed and "pat.csv" in printed and "DVC remote" in printed
+    assert holders(workspace, PLANTED) == set() and statuses(workspace) == ["live", "erased"]
+    assert workspace.metrics("ingest")["skipped"] == {"the user was erased": 6}
 
-    assert "No release is live" in run("sayagain", "rollback", cwd=planted.root)
-    out = tmp_path / "rewrites.csv"
-    run("sayagain", "rewrite", "data/logs/more.jsonl", "--out", out, cwd=planted.root)
+    assert "No release is live" in run("sayagain", "rollback", cwd=workspace.root)
+    log, out = f"{workspace.settings.logs.path}/planted.jsonl", tmp_path / "rewrites.csv"
+    run("sayagain", "rewrite", log, "--out", out, cwd=workspace.root)
     assert len(pd.read_csv(out)) == 36
 
 

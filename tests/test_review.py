@@ -101,7 +101,9 @@ def test_an_edited_rewrite_passes_the_gate_and_a_rejected_one_is_gone_at_once(wo
         page.keyboard.type(approved)
         press(page, "Enter")
         assert f"{edited} → {approved}" in page.inner_text("table")
-        assert "Verdict: pass" in run("sayagain", "learn", cwd=workspace.root)
+        printed = run("sayagain", "learn", cwd=workspace.root)
+        assert "Verdict: pass" in printed and "Stage 'mine' didn't change" in printed
+        assert "the live release" in workspace.verdict.read_text()
 
         wait_until(lambda: served(edited).text == approved)
         assert served(f"{edited.upper()}!").provider == "review" and served(HEARD).text != MEANT

@@ -127,7 +127,10 @@ def offering(rewriter, *offers):
     proposals = [Proposal(text, provider) for text, provider, _ in offers]
     shortlist = Shortlist(proposals, np.array([[chance] * len(FEATURES) for *_, chance in offers]))
     shortlister = SimpleNamespace(
-        shortlist=lambda _: shortlist, protected=PROTECTED, has_failed=lambda *_: False
+        shortlist=lambda _: shortlist,
+        protected=PROTECTED,
+        has_failed=lambda *_: False,
+        approved_for=lambda _: None,
     )
     trees = SimpleNamespace(assess=lambda features: (features[:, 0], 0 * features[:, 0]))
     return replace(rewriter, shortlister=shortlister, arbiter=Arbiter(trees, threshold=0.5))

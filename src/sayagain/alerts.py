@@ -13,6 +13,12 @@ HEADLINES = {
     "pipeline": "A task failed",
     "test": "This is a test",
 }
+NEXT_STEPS = {
+    "logging": "Check the export, and the last change to the assistant's logging.",
+    "interpreter": "Read the latest annotations for a new kind of failure, and retrain on them.",
+    "traffic": "See whether the assistant handles the new requests, and annotate a sample of them.",
+    "assistant": "Check what was deployed to the assistant. If it was a release, roll it back.",
+}
 
 
 @dataclass(frozen=True, slots=True)

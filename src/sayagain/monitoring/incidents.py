@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import date
 
-from sayagain.alerts import Alert
+from sayagain.alerts import NEXT_STEPS, Alert
 from sayagain.monitoring.changes import Change
 from sayagain.monitoring.history import NEW_WORD_DAYS, Measure
 
@@ -21,20 +21,16 @@ KINDS = {
 _RANKS = {kind: rank for rank, kind in enumerate(dict.fromkeys(KINDS.values()))}
 EFFECT_DAYS = 7
 MAX_EFFECTS_NAMED = 4
-NEXT_STEPS = {
-    "logging": "Check the export, and the last change to the assistant's logging.",
-    "interpreter": "Read the latest annotations for a new kind of failure, and retrain on them.",
-    "traffic": "See whether the assistant handles the new requests, and annotate a sample of them.",
-    "assistant": "Check what was deployed to the assistant. If it was a release, roll it back.",
-}
 
 
 def find_incidents(changes: Sequence[Change]) -> dict[Change, list[Change]]:
     """Each change that no other explains, with those that it does."""
     incidents: dict[Change, list[Change]] = {}
     for change in sorted(changes, key=lambda c: (c.found_on, _rank(c), -c.standard_errors)):
-        if cause := next((other for other in incidents if _explains(other, change)), None):
-            incidents[cause].append(change)
+        for cause, effects in incidents.items():
+            if _explains(cause, change) or any(_holds(one, change) for one in (cause, *effects)):
+                effects.append(change)
+                break
         else:
             incidents[change] = []
     return incidents
@@ -83,6 +79,12 @@ def describe(measure: Measure) -> str:
 
 def _rank(change: Change) -> int:
     return _RANKS[KINDS[change.measure.check]]
+
+
+def _holds(whole: Change, part: Change) -> bool:
+    """A rise in all traffic takes some days longer to show in each of its slices."""
+    is_part = whole.measure == Measure(part.measure.check, "", "")
+    return is_part and part.found_on <= whole.found_on + EFFECT_DAYS
 
 
 def _explains(cause: Change, effect: Change) -> bool:

@@ -5,8 +5,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any, Self
 
-from sayagain.alerts import Alert
-from sayagain.monitoring.incidents import NEXT_STEPS
+from sayagain.alerts import NEXT_STEPS, Alert
 from sayagain.store.alerts import raise_alert, record_alerts
 from sayagain.store.database import transaction
 from sayagain.store.marks import read_mark, set_mark, unchanged_since

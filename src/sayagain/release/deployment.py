@@ -25,6 +25,7 @@ from sayagain.store.releases import (
     make_live,
     move,
     release_in,
+    start_next_trial,
 )
 from sayagain.workspace import Workspace
 
@@ -78,13 +79,6 @@ def deploy(
             _admit(db, release, settings.mode)
         release, live = find_release(db, bundle.id), release_in(db, "live")
     return Deployment(bundle.id, release.status if release else None, live.id if live else None)
-
-
-def start_next_trial(db: Connection) -> Release | None:
-    if release_in(db, "shadow", "canary") or not (waiting := release_in(db, "waiting")):
-        return None
-    move(db, waiting.id, "shadow", "it passed the gate")
-    return waiting
 
 
 def publish_personal_indexes(workspace: Workspace) -> None:

@@ -4,11 +4,17 @@ from sqlalchemy import Connection
 
 from sayagain.bundle import Bundle
 from sayagain.errors import UserError
-from sayagain.release.deployment import start_next_trial
 from sayagain.store.database import transaction
 from sayagain.store.decisions import find_rule
 from sayagain.store.habits import suspend_habits
-from sayagain.store.releases import Release, find_release, make_live, move, release_in
+from sayagain.store.releases import (
+    Release,
+    find_release,
+    make_live,
+    move,
+    release_in,
+    start_next_trial,
+)
 from sayagain.store.rules import set_blocked
 from sayagain.workspace import Workspace
 

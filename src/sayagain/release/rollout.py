@@ -14,14 +14,20 @@ from sayagain.logs.tables import Connection, in_share, value
 from sayagain.monitoring.current import current_traffic, label_sessions
 from sayagain.monitoring.rates import SPEAKER, group_of
 from sayagain.release.comparison import Comparison, compare
-from sayagain.release.deployment import start_next_trial
 from sayagain.release.overrides import withdraw
 from sayagain.settings import RolloutSettings
 from sayagain.store.alerts import open_alerts, raise_alert
 from sayagain.store.audit import audit_log, log_step
 from sayagain.store.database import transaction
 from sayagain.store.decisions import shadow_counts
-from sayagain.store.releases import Release, find_release, make_live, move, release_in
+from sayagain.store.releases import (
+    Release,
+    find_release,
+    make_live,
+    move,
+    release_in,
+    start_next_trial,
+)
 from sayagain.workspace import Workspace
 
 MAX_FAILED_SHARE = 0.02

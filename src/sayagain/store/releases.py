@@ -66,3 +66,8 @@ def make_live(db: Connection, id: str, reason: str) -> None:
         move(db, live.id, "retired", f"{id} took its place")
     db.execute(update(releases).where(releases.c.id == id).values(replaced=live and live.id))
     move(db, id, "live", reason)
+
+
+def start_next_trial(db: Connection) -> None:
+    if not release_in(db, "shadow", "canary") and (waiting := release_in(db, "waiting")):
+        move(db, waiting.id, "shadow", "it passed the gate")
