@@ -73,8 +73,8 @@ def test_audio_plays_text_stays_text_and_nothing_else_is_fetched(released, page)
 
 def test_an_edited_rewrite_passes_the_gate_and_a_rejected_one_is_gone_at_once(workspace, page):
     set_params(workspace, serving={"holdout": 0, "deadline_ms": 10_000, "sync_seconds": 0.02})
-    # It changes a number, which no automatic rewrite may.
-    approved = "play night train 2"
+    # It adds a number, which no automatic rewrite may.
+    edited, approved = "did you feed the cat", "set a timer for 2 minutes"
     with serving(workspace) as service, sayagain.Rewriter(workspace.root) as rewriter:
 
         def served(text):
@@ -95,14 +95,15 @@ def test_an_edited_rewrite_passes_the_gate_and_a_rejected_one_is_gone_at_once(wo
             wait_until(lambda text=text: served(HEARD).text == text)
         go_to(HEARD)
         press(page, "r")
-        edited = page.locator(".card h2").first.evaluate("title => title.firstChild.data.trim()")
+        page.goto(f"{service.url}/review/rewrites")
         go_to(edited)
         page.keyboard.press("e")
         page.keyboard.type(approved)
         press(page, "Enter")
         assert f"{edited} → {approved}" in page.inner_text("table")
         printed = run("sayagain", "learn", cwd=workspace.root)
-        assert "Verdict: pass" in printed and "Stage 'mine' didn't change" in printed
+        assert "Verdict: pass" in printed, workspace.verdict.read_text()
+        assert "Stage 'mine' didn't change" in printed
         assert "the live release" in workspace.verdict.read_text()
 
         wait_until(lambda: served(edited).text == approved)

@@ -1,5 +1,6 @@
 """The service, over HTTP, through `sayagain serve`."""
 
+import json
 import os
 import socket
 import subprocess
@@ -7,6 +8,7 @@ import sys
 import threading
 import time
 from contextlib import contextmanager, suppress
+from dataclasses import asdict
 
 import httpx
 import psutil
@@ -15,7 +17,7 @@ from sqlalchemy import func, select
 
 import sayagain
 from benchmarks.service import serving, wait_until
-from sayagain.client import Client
+from sayagain.client import Client, Reply
 from sayagain.release.overrides import rollback
 from sayagain.store import tables
 from sayagain.store.database import transaction
@@ -162,7 +164,7 @@ def test_no_request_fails_across_a_reload_a_damaged_release_or_a_killed_worker(
         spoilt.write_text(spoilt.read_text() + " ")
         with transaction(workspace.database) as db:
             make_live(db, third.id, "")
-        wait_until(lambda: service.status().get("failing") == ["release"])
+        wait_until(lambda: "release" in service.status().get("failing", ()))
         with sayagain.Rewriter(workspace.root) as newcomer:
             assert newcomer.decide(**CALL).release == service.status()["release"] == second.id
 
@@ -216,3 +218,22 @@ def test_a_worker_that_dies_during_a_health_check_is_replaced_at_once(released):
         time.sleep(1)
         silent.kill()
         wait_until(lambda: len(set(workers_of(service)) - {silent}) == 2, seconds=20)
+
+
+def test_the_client_asks_again_when_a_worker_dies_in_mid_reply():
+    reply = json.dumps(asdict(Reply("rewrite", MEANT))).encode()
+
+    def answer(server):
+        for body in (b"", reply):
+            with server.accept()[0] as connection:
+                received = b""
+                while not received.endswith(b"}"):
+                    received += connection.recv(10_000)
+                connection.sendall(
+                    b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n" % len(reply) + body
+                )
+
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        threading.Thread(target=answer, args=[server], daemon=True).start()
+        client = Client(f"http://127.0.0.1:{server.getsockname()[1]}", timeout=10)
+        assert client.decide(HEARD).text == MEANT

@@ -7,7 +7,8 @@ import uuid
 from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, fields
-from http.client import HTTPConnection, HTTPException, HTTPSConnection
+from functools import partial
+from http.client import HTTPConnection, HTTPException, HTTPSConnection, IncompleteRead
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -75,16 +76,16 @@ class Client:
 
     def _post(self, path: str, content: Any, timeout: float) -> Any:
         body = json.dumps(content, default=str).encode()
-        if connection := vars(self._own).pop("connection", None):
-            if connection.sock:
-                connection.sock.settimeout(timeout)
-            try:
-                return self._send(connection, path, body)
-            except ConnectionError:
-                # The server closed an idle connection, or the worker behind it is gone.
-                pass
         kind = HTTPSConnection if self._url.scheme == "https" else HTTPConnection
-        return self._send(kind(self._url.netloc, timeout=timeout), path, body)
+        connect = partial(kind, self._url.netloc, timeout=timeout)
+        connection = vars(self._own).pop("connection", None) or connect()
+        if connection.sock:
+            connection.sock.settimeout(timeout)
+        try:
+            return self._send(connection, path, body)
+        except (ConnectionError, IncompleteRead):
+            # The server closed an idle connection, or the worker died, perhaps in mid-reply.
+            return self._send(connect(), path, body)
 
     def _send(self, connection: HTTPConnection, path: str, body: bytes) -> Any:
         connection.request("POST", self._url.path.rstrip("/") + path, body, self._headers)
