@@ -1,6 +1,7 @@
 """Fixes in each platform's terms."""
 
 import json
+import re
 
 import pandas as pd
 import pytest
@@ -28,6 +29,9 @@ def test_the_live_rules_come_out_for_each_platform(workspace, tmp_path):
     assert MEANT not in rules.index and BLOCKED[0] not in rules.index
     rasa = {item["intent"]: item["examples"] for item in YAML().load(out / "rasa.yml")["nlu"]}
     assert '- play [paper votes]{"entity": "song", "value": "paper boats"}\n' in rasa["play_song"]
+    assert " to the list" in rasa["add_item"] and not re.search(
+        r"- add \w+ to the list", rasa["add_item"]
+    )
     lex = json.loads((out / "lex.json").read_text())
     assert "play {song}" in str(lex["intents"]) and "{'value': 'paper votes'}" in str(lex["slots"])
     for name, mark in (("es", "'entityType': '@song'"), ("cx", "'parameterId': 'song'")):

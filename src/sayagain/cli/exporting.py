@@ -3,12 +3,12 @@
 from dataclasses import replace
 from pathlib import Path
 
-import pyarrow.parquet as pq
+import pandas as pd
 
 from sayagain.bundle import Bundle, newest_trained
 from sayagain.errors import UserError
 from sayagain.export import formats
-from sayagain.export.fixes import Fix, Part, find_fixes
+from sayagain.export.fixes import Fix, find_fixes, mark_entities, meanings_of
 from sayagain.logs.tables import connect
 from sayagain.rewriting.model import RewriteModel
 from sayagain.store.database import transaction
@@ -35,17 +35,18 @@ def export_fixes(folder: Path, out: Path) -> None:
         # Without a service, no release gets past shadow.
         release, blocked = release_in(db, "live") or release_in(db, *ON_ITS_WAY), blocked_rules(db)
         words = accepted(all_reviews(db), "word")
+    is_example = [("status", "=", "applied"), ("action", "!=", "poor_answer")]
+    examples = pd.read_parquet(workspace.intent_suggestions, filters=is_example)
     fixes: list[Fix] = []
-    if release:
-        model = RewriteModel.load(Bundle.open(workspace.releases / release.id).rewriter)
-        with connect(**workspace.tables("turns", "attempts")) as tables:
+    with connect(**workspace.tables("turns", "attempts")) as tables:
+        meanings = meanings_of(tables, examples.text)
+        if release:
+            model = RewriteModel.load(Bundle.open(workspace.releases / release.id).rewriter)
             fixes = find_fixes(tables, replace(model, blocked=blocked))
 
-    is_example = [("status", "=", "applied"), ("action", "!=", "poor_answer")]
-    applied = pq.read_table(workspace.intent_suggestions, filters=is_example)
+    marked = (mark_entities(text, text, meanings[text][1]) for text in examples.text)
     phrases = formats.group_phrases(
-        [(fix.intent, fix.parts()) for fix in fixes]
-        + [(row["intent"], [Part(row["text"])]) for row in applied.to_pylist()]
+        [*((fix.intent, fix.parts()) for fix in fixes), *zip(examples.intent, marked, strict=True)]
     )
     names = [part.value for fix in fixes for part in fix.parts() or () if part.value]
     files = {name: write(phrases) for name, write in WRITERS.items()} | {

@@ -1,6 +1,7 @@
 """A release's rewrites of recurring failures, as fixed rules with the meaning of each."""
 
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Any, NamedTuple
@@ -11,6 +12,8 @@ from sayagain.rewriting.requests import AS_REQUESTS, to_request
 from sayagain.rewriting.rules import rule_of
 from sayagain.text.edits import edits_between
 from sayagain.text.normalise import request_key
+
+Entities = list[dict[str, Any]]
 
 MAX_REQUESTS, TRIES = 2000, 5
 # A fixed rule sees no context, so it is only for a request that mostly fails as it is.
@@ -41,7 +44,7 @@ class Fix:
     text: str
     rewrite: str
     intent: str | None
-    entities: list[dict[str, Any]]
+    entities: Entities
     users: int
     failure_rate: float
 
@@ -54,26 +57,37 @@ class Fix:
         return [edit.text for edit in edits_between(self.text, self.rewrite) if edit.text]
 
     def parts(self) -> list[Part] | None:
-        """What was heard, marked with the rewrite's entities. None if one cannot be placed."""
-        places = [self._place(entity) for entity in self.entities if entity and entity["value"]]
-        parts: list[Part] = []
-        end = 0
-        for start, stop, entity in sorted(filter(None, places), key=lambda place: place[:2]):
-            if start < end:
-                return None
-            marked = Part(self.text[start:stop], entity["type"], entity["value"])
-            parts, end = [*parts, Part(self.text[end:start]), marked], stop
-        whole = [part for part in [*parts, Part(self.text[end:])] if part.text]
-        return whole if all(places) else None
+        return mark_entities(self.text, self.rewrite, self.entities)
 
-    def _place(self, entity: dict[str, Any]) -> tuple[int, int, dict[str, Any]] | None:
-        heard, value = f" {self.text.lower()} ", f" {entity['value'].lower()} "
-        if (start := heard.find(value)) >= 0:
-            return start, start + len(value) - 2, entity
-        before, found, after = f" {self.rewrite.lower()} ".partition(value)
-        start, stop = len(before), len(self.text) - len(after)
-        is_framed = heard.startswith(f"{before} ") and heard.endswith(f" {after}")
-        return (start, stop, entity) if found and is_framed and start < stop else None
+
+def mark_entities(heard: str, meant: str, entities: Entities) -> list[Part] | None:
+    """What was heard, marked with the entities of what was meant. None if one cannot be placed."""
+    places = [_place(heard, meant, entity) for entity in entities if entity and entity["value"]]
+    parts: list[Part] = []
+    end = 0
+    for start, stop, entity in sorted(filter(None, places), key=lambda place: place[:2]):
+        if start < end:
+            return None
+        parts += [Part(heard[end:start]), Part(heard[start:stop], entity["type"], entity["value"])]
+        end = stop
+    return [part for part in [*parts, Part(heard[end:])] if part.text] if all(places) else None
+
+
+def _place(heard: str, meant: str, entity: dict[str, Any]) -> tuple[int, int, dict] | None:
+    padded, value = f" {heard.lower()} ", f" {entity['value'].lower()} "
+    if (start := padded.find(value)) >= 0:
+        return start, start + len(value) - 2, entity
+    before, found, after = f" {meant.lower()} ".partition(value)
+    start, stop = len(before), len(heard) - len(after)
+    is_framed = padded.startswith(f"{before} ") and padded.endswith(f" {after}")
+    return (start, stop, entity) if found and is_framed and start < stop else None
+
+
+def meanings_of(db: Connection, texts: Collection[str]) -> dict[str, tuple[str | None, Entities]]:
+    """The intent and the entities that each got when it worked."""
+    rows = records(db, _MEANINGS, keys=list(map(request_key, texts)))
+    found = {row["key"]: (row["intent"], row["entities"] or []) for row in rows}
+    return {text: found.get(request_key(text), (None, [])) for text in texts}
 
 
 def find_fixes(db: Connection, model: RewriteModel) -> list[Fix]:
@@ -88,13 +102,12 @@ def find_fixes(db: Connection, model: RewriteModel) -> list[Fix]:
         if 2 * count > served.total() and request_key(text) != key:
             rewrites[key] = text
 
-    meant = records(db, _MEANINGS, keys=list(map(request_key, rewrites.values())))
-    meanings = {row["key"]: (row["intent"], row["entities"] or []) for row in meant}
+    meanings = meanings_of(db, rewrites.values())
     return [
         Fix(
             history[key].text,
             rewrites[key],
-            *meanings.get(request_key(rewrites[key]), (None, [])),
+            *meanings[rewrites[key]],
             history[key].users,
             history[key].failure_rate or 0,
         )
