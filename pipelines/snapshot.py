@@ -38,6 +38,8 @@ def snapshot(workspace: Workspace) -> Result:
         (workspace.code / module.removeprefix("sayagain.")).write_text(fingerprint(module))
     workspace.key_fingerprint.write_text(hashlib.sha512(workspace.key().encode()).hexdigest()[:16])
     copy_training_data(workspace.training_data, workspace.intent_examples)
+    # DVC warns of an empty folder.
+    write_json(workspace.intent_examples / "source.json", workspace.settings.intents.training_data)
     with opened(workspace.database) as database, database.shared() as db:
         pq.write_table(
             annotations := gather_annotations(db, workspace), workspace.given_annotations

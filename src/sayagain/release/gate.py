@@ -84,7 +84,8 @@ def _check_slices(later: pd.DataFrame, settings: GateSettings) -> Check:
         for name, part in slices.items()
         if _direction(part.change, part.weight, settings.significance) < 0
     ]
-    reason = "; ".join(harmed) or f"none of {len(slices)} did clearly worse on later turns"
+    unharmed = f"none of {len(slices)} did clearly worse" if slices else "the logs name no slices"
+    reason = "; ".join(harmed) or unharmed
     return Check("It harms no slice", "fail" if harmed else "pass", reason)
 
 
