@@ -22,10 +22,10 @@ def measure(bench: Bench) -> dict[str, float]:
     rng = Random(1)
     queries = [misheard(text, rng) for text in known[:REQUESTS]]
     with sayagain.Rewriter(workspace.root) as rewriter:
-        replies = []
+        failures = []
+        rewriter.on_failure = lambda: failures.append(1)
         ours = _milliseconds(
-            lambda text: replies.append(rewriter.decide(text, user_id=text, asr_confidence=0.6)),
-            queries,
+            lambda text: rewriter.decide(text, user_id=text, asr_confidence=0.6), queries
         )
         shortlister = rewriter.state.lineup.main.release.model.shortlister
     index, history = shortlister.equipment.requests, shortlister.knowledge.history
@@ -47,7 +47,7 @@ def measure(bench: Bench) -> dict[str, float]:
     return {
         "p50_ms": np.median(ours),
         "p99_ms": np.percentile(ours, 99),
-        "missed_deadlines": sum(not reply.release for reply in replies),
+        "missed_deadlines": len(failures),
         "baseline_p50_ms": np.median(plain),
         "baseline_p99_ms": np.percentile(plain, 99),
         "speedup_p99": np.percentile(plain, 99) / np.percentile(ours, 99),
