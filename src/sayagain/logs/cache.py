@@ -11,15 +11,14 @@ from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-from filelock import FileLock
 
 from sayagain.logs.readers import Reading
 from sayagain.logs.sources import Source
 from sayagain.settings import LogSettings
+from sayagain.store.folders import locked
 from sayagain.workspace.fingerprint import fingerprint
 
 _LIBRARIES = ("duckdb", "openpyxl", "phonenumberslite", "python-stdnum")
-_LOCK = ".lock"
 
 
 class Cache:
@@ -57,9 +56,8 @@ def open_cache(
     folder: Path, sources: Iterable[Source], key: str, settings: LogSettings
 ) -> Iterator[Cache]:
     """Locked, so that a second process waits and then finds the work done."""
-    folder.mkdir(parents=True, exist_ok=True)
     reading = settings.model_dump_json(exclude={"path", "session_gap_minutes"})
-    with FileLock(folder / _LOCK):
+    with locked(folder):
         opened = Cache(folder, sources, [key, reading, _code()])
         opened.remove_stale()
         yield opened
